@@ -24,7 +24,7 @@ from .operations import (
     tanh,
 )
 from .optimizers import Adam, GradientDescent
-from .scalers import Log, MinMax, YeoJohnson
+from .scalers import Log, MinMax, Standard, YeoJohnson
 from .storage import load, save
 from .tape import Tape
 from .training import History, Progress, train
@@ -46,6 +46,7 @@ __all__ = [
     "Node",
     "Operation",
     "Progress",
+    "Standard",
     "Tape",
     "YeoJohnson",
     "check_gradients",

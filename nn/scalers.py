@@ -44,6 +44,29 @@ class MinMax:
 
 
 @dataclass(eq=False)
+class Standard:
+    """y = (x - mean) / deviation. A constant column, of deviation 0, maps to 0 and back."""
+
+    mean: Any
+    deviation: Any
+
+    def __post_init__(self) -> None:
+        self.origin = self.mean = np.array(self.mean, np.float64)
+        self.unit = self.deviation = np.array(self.deviation, np.float64)
+        self.gain = 1 / np.where(self.unit > 0, self.unit, np.inf)
+
+    @classmethod
+    def fit(cls, x: Any) -> Standard:
+        return cls(x.mean(axis=0), x.std(axis=0) * (np.ptp(x, axis=0) > 0))
+
+    def transform(self, x: Any) -> Array:
+        return (matching(x, self.origin) - self.origin) * self.gain
+
+    def inverse(self, y: Any) -> Array:
+        return matching(y, self.origin) * self.unit + self.origin
+
+
+@dataclass(eq=False)
 class Log:
     """y = ln(x + shift) in the chosen `columns` (a flag for each); the others pass through."""
 

@@ -8,8 +8,8 @@ import numpy as np
 
 import nn
 
-from .columns import unit
 from .modelfile import opened
+from .table.columns import unit
 
 
 def equation(model: Any, format: str = "text") -> str:

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from pavement.columns import CATEGORIES, QUANTITIES, canonical, label, level, sieve_mm, unit
+from pavement.table.columns import CATEGORIES, QUANTITIES, canonical, label, level, sieve_mm, unit
 
 SPELLINGS = {
     "thickness_in": ["Thickness (mm)", " THICKNESS_IN ", "AC thickness, cm", "Thickness [furlong]"],

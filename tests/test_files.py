@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from pavement import delimited, files, layout, workbook
-from pavement.files import read_table, write_table
+from pavement import files
+from pavement.files import delimited, layout, read_table, workbook, write_table
 from pavement.table import Table
 
 CLEAN = "site,thickness_in,temperature_c,esal_annual\n0124,6.5,-1.25,218056\n1.10,7,22,3011\n"

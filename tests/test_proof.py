@@ -5,7 +5,7 @@ from test_export import random_model
 import nn
 import pavement
 from nn.equation import Equation
-from pavement.record import Record
+from pavement.fitting.record import Record
 from pavement.rut import proof
 from pavement.rut.model import RutModel
 from pavement.rut.proof import bounds, prove

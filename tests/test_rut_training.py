@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import pavement
-from pavement import rut, scoring
+from pavement import rut
+from pavement.fitting import folds, scores
 from pavement.rut import recipes, validation
 from pavement.rut.regression import regression_tables, two_sided_p
 from pavement.rut.surveys import read_surveys, repeat_pairs
@@ -27,17 +28,17 @@ def line(model, part, predictor):
 
 
 def test_scores_by_hand():
-    assert scoring.r_squared([1, 2, 3], [3, 2, 1]) == pytest.approx(-3)
-    weight = scoring.equal_group_weights(np.array(["a", "a", "b"]))
-    assert scoring.rmse([0, 0, 0], [1, 1, 3], weight) == pytest.approx(math.sqrt(5))
+    assert scores.r_squared([1, 2, 3], [3, 2, 1]) == pytest.approx(-3)
+    weight = folds.equal_group_weights(np.array(["a", "a", "b"]))
+    assert scores.rmse([0, 0, 0], [1, 1, 3], weight) == pytest.approx(math.sqrt(5))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_splits_keep_groups_whole(seed):
     groups = np.random.default_rng(seed).integers(0, 20, 400)
     for split, sizes in (
-        (scoring.folds(groups, 5, seed), [4] * 5),
-        (scoring.parts(groups, (0.7, 0.15, 0.15), seed), [14, 3, 3]),
+        (folds.folds(groups, 5, seed), [4] * 5),
+        (folds.parts(groups, (0.7, 0.15, 0.15), seed), [14, 3, 3]),
     ):
         assert [len(set(groups[split == k])) for k in range(len(sizes))] == sizes
 
@@ -45,7 +46,7 @@ def test_splits_keep_groups_whole(seed):
 def test_new_synthetic_roads_are_predicted_and_covered(model):
     roads = rut.simulate(500, seed=1)
     result = rut.predict(model, roads).dropna()
-    assert scoring.r_squared(result["rut_mm"], result["predicted_rut_mm"]) > 0.55
+    assert scores.r_squared(result["rut_mm"], result["predicted_rut_mm"]) > 0.55
     assert (
         0.85 < result["rut_mm"].between(result["rut_low_mm"], result["rut_high_mm"]).mean() < 0.95
     )
@@ -60,8 +61,8 @@ def test_new_synthetic_roads_are_forecast_and_covered(model):
     found = result.iloc[today.index * 13 + year].reset_index()
     ok = found["predicted_rut_mm"].notna()
     depth, found = later["rut_mm"][ok], found[ok]
-    no_change = scoring.rmse(depth, found["rut_mm"])
-    assert scoring.rmse(depth, found["predicted_rut_mm"]) < 0.6 * no_change
+    no_change = scores.rmse(depth, found["rut_mm"])
+    assert scores.rmse(depth, found["predicted_rut_mm"]) < 0.6 * no_change
     assert 0.84 < depth.between(found["rut_low_mm"], found["rut_high_mm"]).mean() < 0.96
 
 
@@ -79,7 +80,7 @@ def test_a_site_surveyed_thirty_times_over_counts_once():
     depths = []
     for table in roads, pd.concat([roads, *[roads[:8]] * 30]):
         x, site = table[INPUTS].to_numpy(), pd.factorize(table["site"])[0]
-        weight = scoring.equal_group_weights(site)
+        weight = folds.equal_group_weights(site)
         net, _ = recipes.fit_monotone(INPUTS, x, table["rut_mm"].to_numpy(), weight, 0.1, 3, 0)
         depths.append(net.predict(roads[INPUTS]))
     assert np.allclose(*depths, rtol=0.03)

@@ -185,7 +185,8 @@ def test_table_of_a_table_keeps_its_source():
 
 def test_typed_row_loads_no_pandas():
     code = (
-        "import sys; from pavement import table, terminal; t = table.Table.typed(['fi=8']);"
+        "import sys; from pavement import table; from pavement.cli import terminal;"
+        "t = table.Table.typed(['fi=8']);"
         "terminal.format_table(t.extended({'y': t.numbers('fi')}));"
         "sys.exit('pandas' in sys.modules)"
     )

@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from pavement.terminal import format_table, progress
+from pavement.cli.terminal import format_table, progress
 
 
 def test_table_is_aligned_and_rounded():

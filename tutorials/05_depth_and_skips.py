@@ -17,9 +17,9 @@ from course import check, show
 
 import nn
 from pavement import mix
+from pavement.fitting.baselines import linear_fit
 from pavement.mix import adnn, training
 from pavement.plots import panels
-from pavement.scoring import linear_fit
 from pavement.table import Table
 
 # %% [markdown]

@@ -16,9 +16,11 @@ from course import check, show
 import nn
 import pavement
 from pavement import rut
+from pavement.fitting.baselines import linear_fit
+from pavement.fitting.folds import folds
+from pavement.fitting.scores import r_squared
 from pavement.plots import panels
 from pavement.plots.rut import forecast_figure
-from pavement.scoring import folds, linear_fit, r_squared
 
 # %% [markdown]
 # ## A road network

@@ -119,7 +119,7 @@ def show(result: Any, output: str | None, on_terminal: Any = None) -> None:
         if output != "-":
             say(f"Wrote {output}")
     else:
-        from ..terminal import format_table
+        from .terminal import format_table
 
         print(format_table(result if on_terminal is None else on_terminal, printed_rows()))
 

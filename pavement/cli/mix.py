@@ -52,7 +52,7 @@ def simulate(arguments: Arguments) -> None:
 
 def train(arguments: Arguments) -> None:
     from .. import mix, read_table, save
-    from ..terminal import progress
+    from .terminal import progress
 
     options = "recipe", "known", "at_least", "at_most", "group", "seed"
     model = mix.train(
@@ -66,8 +66,8 @@ def train(arguments: Arguments) -> None:
 
 
 def training_summary(model: Any) -> str:
-    from ..scoring import heading
-    from ..terminal import format_table
+    from ..fitting.scores import heading
+    from .terminal import format_table
 
     record, schema = model.record, model.schema
     steps, counts = zip(*record.dropped, strict=True)
@@ -103,7 +103,7 @@ def predict(arguments: Arguments) -> None:
 
 def design(arguments: Arguments) -> None:
     from ..mix import designing
-    from ..terminal import progress
+    from .terminal import progress
 
     model = common.load_model(arguments.model, "mix")
     requests, spec = common.read_input(arguments.input), None
@@ -131,7 +131,7 @@ def design(arguments: Arguments) -> None:
 
 def _show(model: Any, table: Any, result: Any, output: str | None, hidden: list[str]) -> None:
     """Write the whole result, or print it: upright for one row, else without `hidden` columns."""
-    from ..terminal import format_table
+    from .terminal import format_table
 
     if output:
         common.show(result, output)
@@ -155,7 +155,7 @@ def _show(model: Any, table: Any, result: Any, output: str | None, hidden: list[
 
 def upright(result: Any) -> str:
     """The result for one request or mix: a column for each alternative, and the notes below."""
-    from ..terminal import format_table
+    from .terminal import format_table
 
     columns = {str(name): list(values) for name, values in result.items()}
     notes = columns.pop("note")

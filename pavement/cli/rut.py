@@ -62,7 +62,7 @@ def forecast(arguments: Arguments) -> None:
     import pandas as pd
 
     from ..rut.forecasting import by_urgency, forecast
-    from ..terminal import format_table
+    from .terminal import format_table
 
     model, table = load_model(arguments.model, "rut"), read_input(arguments.input)
     years, limit = arguments.years, arguments.limit_mm
@@ -103,14 +103,14 @@ def sensitivity(arguments: Arguments) -> None:
 
 def train(arguments: Arguments) -> None:
     from ..files import read_table
+    from ..fitting.scores import heading
     from ..modelfile import save
     from ..rut.evaluation import score_table
     from ..rut.regression import regression_tables
     from ..rut.surveys import read_surveys
     from ..rut.training import train
-    from ..scoring import heading
     from ..table import Table
-    from ..terminal import format_table, progress
+    from .terminal import format_table, progress
 
     table = Table(read_table(arguments.table))
     options = {name: vars(arguments)[name] for name in ("inputs", "recipe", "group", "seed")}
@@ -154,7 +154,7 @@ def road_names(table: Any) -> Any:
     """What to call each road: its section, site or first other label, and its row if need be."""
     import numpy as np
 
-    from ..columns import OTHER, quantity
+    from ..table.columns import OTHER, quantity
 
     others = [name for name in table.names if quantity(name) is OTHER]
     naming = [n for n in others if n.endswith(("id", "road", "no")) or not table.is_numeric(n)]

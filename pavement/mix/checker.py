@@ -13,7 +13,6 @@ import numpy as np
 import nn
 from nn import Array
 
-from ..scoring import standardiser
 from .region import ridge
 from .schema import Columns, Schema
 
@@ -139,8 +138,8 @@ def fit_checker(
 
 def _fit_members(x: Array, y: Array, luck: Array, seed: int) -> nn.Network:
     """A straight line, and networks that learn what it leaves. y is blank where untested."""
-    centre, spread = standardiser(x)
-    z, tested = (x - centre) / spread, ~np.isnan(y)
+    scaler = nn.Standard.fit(x)
+    z, tested = scaler.transform(x), ~np.isnan(y)
     line = ridge(z, y)
     left = np.nan_to_num(y - line[0] - z @ line[1:])
     size = np.sqrt((left**2).sum(axis=0) / np.maximum(tested.sum(axis=0), 1)) + 1e-9
@@ -167,8 +166,8 @@ def _fit_members(x: Array, y: Array, luck: Array, seed: int) -> nn.Network:
         Wb *= size[:, None]
     layers[straight] += np.roll(line, -1, axis=0).T
     for Wb in layers[hidden], layers[straight]:
-        Wb[..., :-1] /= spread
-        Wb[..., -1] -= Wb[..., :-1] @ centre
+        Wb[..., :-1] *= scaler.gain
+        Wb[..., -1] -= Wb[..., :-1] @ scaler.mean
     return network
 
 

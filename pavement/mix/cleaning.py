@@ -11,10 +11,10 @@ import pandas as pd
 
 from nn import Array
 
-from ..cells import shown
-from ..columns import CATEGORIES, IDENTIFIERS, OTHER, quantity, sieve_mm
-from ..record import fingerprint
+from ..fitting.record import fingerprint
 from ..table import PASSING_SLACK, Table
+from ..table.cells import shown
+from ..table.columns import CATEGORIES, IDENTIFIERS, OTHER, quantity, sieve_mm
 from .schema import KNOWN, TARGETS, VOIDS, Columns, Schema
 
 OF_THE_SPECIMEN = (*VOIDS, "gmb", "vbe", "vfa")  # these differ between replicates

@@ -11,8 +11,8 @@ import nn
 from nn import Array
 
 from ..modelfile import opened
-from ..notes import Notes
 from ..table import Table
+from ..table.notes import Notes
 from .advice import advise
 from .model import UNUSUAL, MixModel, scattered
 from .schema import DESIGN_VOIDS, Columns, named, take

@@ -10,8 +10,9 @@ import pandas as pd
 import nn
 from nn import Array
 
+from ..fitting.folds import folds, parts
+from ..fitting.scores import r_squared, rmse, storable
 from ..modelfile import opened
-from ..scoring import folds, parts, r_squared, rmse, storable
 from ..table import Table
 from .adnn import examples, propose
 from .checker import inputs

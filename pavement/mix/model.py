@@ -10,11 +10,11 @@ import numpy as np
 import nn
 from nn import Array, storage
 
-from ..cells import text
+from ..fitting.record import Record
 from ..modelfile import opened
-from ..notes import Notes
-from ..record import Record
 from ..table import PASSING_SLACK, Table, as_array
+from ..table.cells import text
+from ..table.notes import Notes
 from .adnn import propose
 from .checker import MEETS, Checker, inputs, reported
 from .region import FAMILY, Region

@@ -14,7 +14,7 @@ import numpy as np
 
 from nn import Array
 
-from ..scoring import standardiser
+from ..fitting.baselines import linear_fit
 from .schema import Columns, Schema, named, side_by_side
 
 FAMILY = ("mix_type", "nmas")
@@ -156,11 +156,7 @@ def ridge(x: Array, y: Array, penalty: float = 2.0) -> Array:
     coefficients = np.zeros((1 + x.shape[1], y.shape[1]))
     for column, target in enumerate(y.T):
         if (rows := ~np.isnan(target)).any():
-            centre, spread = standardiser(x[rows])
-            z = (x[rows] - centre) / spread
-            normal = z.T @ z + penalty * np.eye(len(centre))
-            slopes = np.linalg.solve(normal, z.T @ (target[rows] - target[rows].mean())) / spread
-            coefficients[:, column] = [target[rows].mean() - centre @ slopes, *slopes]
+            coefficients[:, column] = linear_fit(x[rows], target[rows], penalty=penalty)
     return coefficients
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from nn import Array
 
-from ..cells import shown
-from ..notes import Notes
 from ..table import PASSING_SLACK, Table
+from ..table.cells import shown
+from ..table.notes import Notes
 
 Columns = dict[str, Array]  # by canonical name; the arrays broadcast against each other
 

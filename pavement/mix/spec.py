@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..cells import shown
-from ..columns import meaning, quantity
 from ..table import Table
+from ..table.cells import shown
+from ..table.columns import meaning, quantity
 from .schema import Schema
 
 Limits = dict[str, tuple[float, float]]

@@ -11,9 +11,9 @@ import numpy as np
 import nn
 from nn import Array
 
-from ..cells import shown
-from ..record import Record
+from ..fitting.record import Record
 from ..table import Table
+from ..table.cells import shown
 from .adnn import examples, fit_adnn
 from .checker import Checker, calibrated_scatter, fit_checker, inputs
 from .cleaning import GROUP, Cleaned, choose_columns, clean

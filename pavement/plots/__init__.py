@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from nn.storage import FilePath, replacing
 
-from ..cells import printable
+from ..table.cells import printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import nn
 
-from ..scoring import r_squared
+from ..fitting.scores import r_squared
 from . import GREY, panels, plain
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..columns import label, sieve_mm
 from ..mix.checker import reported
 from ..mix.model import MixModel
 from ..mix.schema import Columns, take
 from ..mix.spec import Limits, read_spec
 from ..table import Table
+from ..table.columns import label, sieve_mm
 from . import COLOURS, GREY, panels, plain
 
 MOST_REQUESTS = 4

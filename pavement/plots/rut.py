@@ -7,10 +7,10 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from ..columns import label
 from ..rut.forecasting import by_urgency
 from ..rut.model import RutModel
 from ..rut.prediction import sensitivity
+from ..table.columns import label
 from . import COLOURS, GREY, panels, plain
 
 MOST_ROADS = 6

@@ -11,7 +11,7 @@ import pandas as pd
 
 import nn
 
-from ..record import Record, is_synthetic
+from ..fitting.record import Record, is_synthetic
 from ..table import Table
 from .diagram import diagram
 from .page import Page

@@ -11,10 +11,10 @@ import pandas as pd
 import nn
 from nn.equation import spread_over
 
+from ..fitting.scores import r_squared
 from ..mix.evaluation import PARTS, evaluate
 from ..mix.model import MixModel
 from ..plots.fit import error_histogram, predicted_against_measured
-from ..scoring import r_squared
 from .arithmetic import gradient_section
 from .identity import compare_scores, name_table, structure
 from .page import Page

@@ -12,8 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from .. import cells
-from ..scoring import heading
+from ..fitting.scores import heading
+from ..table import cells
 
 GOOD, BAD = ("passed", "proved"), ("FAILED", "REFUTED", "UNDECIDED")
 STYLE = """

@@ -9,9 +9,9 @@ import numpy as np
 
 import nn
 
-from ..cells import shown
 from ..modelfile import opened
 from ..table import Table
+from ..table.cells import shown
 from .growth import Outlook, bounds
 from .model import TIMED, RutModel
 from .prediction import interval, read_inputs, result_columns

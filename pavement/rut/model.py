@@ -11,8 +11,8 @@ import numpy as np
 import nn
 from nn import storage
 
-from ..notes import Notes
-from ..record import Record
+from ..fitting.record import Record
+from ..table.notes import Notes
 from .growth import Growth
 
 LTPP_INPUTS = "thickness_in", "temperature_c", "age_yr", "esal_total"

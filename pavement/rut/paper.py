@@ -4,7 +4,7 @@ import numpy as np
 
 import nn
 
-from ..record import Record
+from ..fitting.record import Record
 from .model import PAPER_INPUTS, RutModel
 
 # One row for each hidden unit; the columns are thickness, ESAL, temperature and modulus.

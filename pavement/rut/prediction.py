@@ -10,8 +10,8 @@ import numpy as np
 import nn
 
 from ..modelfile import opened
-from ..notes import Notes
 from ..table import Table
+from ..table.notes import Notes
 from .model import RutModel
 
 DERIVED = "esal_total taken as esal_annual x age_yr"

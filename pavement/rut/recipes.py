@@ -6,7 +6,8 @@ import numpy as np
 
 import nn
 
-from ..scoring import equal_group_weights, folds, parts, rmse
+from ..fitting.folds import equal_group_weights, folds, parts
+from ..fitting.scores import rmse
 from .model import is_age_or_traffic
 from .paper import tanh_layers
 

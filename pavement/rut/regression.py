@@ -7,7 +7,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from ..scoring import linear_fit, r_squared
+from ..fitting.baselines import linear_fit
+from ..fitting.scores import r_squared
 from .surveys import Surveys
 
 

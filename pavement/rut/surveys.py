@@ -10,7 +10,7 @@ import numpy as np
 
 import nn
 
-from ..record import fingerprint
+from ..fitting.record import fingerprint
 from ..table import Table
 from .forecasting import advance
 from .model import LTPP_INPUTS, PAPER_INPUTS, is_age_or_traffic

@@ -9,8 +9,8 @@ import numpy as np
 
 import nn
 
-from ..record import Record
-from ..scoring import equal_group_weights
+from ..fitting.folds import equal_group_weights
+from ..fitting.record import Record
 from ..table import Table
 from . import validation
 from .evaluation import assess

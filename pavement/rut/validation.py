@@ -8,7 +8,9 @@ import numpy as np
 
 import nn
 
-from ..scoring import equal_group_weights, folds, linear_fit, r_squared, rmse, storable
+from ..fitting.baselines import linear_fit
+from ..fitting.folds import equal_group_weights, folds
+from ..fitting.scores import r_squared, rmse, storable
 from . import recipes
 from .growth import margin_terms
 from .model import is_age_or_traffic

@@ -10,9 +10,10 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import pavement
+from pavement.fitting.folds import equal_group_weights
+from pavement.fitting.scores import r_squared
 from pavement.rut.surveys import read_surveys
 from pavement.rut.validation import UNSEEN, site_folds
-from pavement.scoring import equal_group_weights, r_squared
 from pavement.table import Table
 
 PEERS = {

@@ -11,7 +11,7 @@ import numpy as np
 
 import nn
 
-from . import __version__
+from .. import __version__
 
 
 @dataclass

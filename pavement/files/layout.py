@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import is_number, shown, tidy
-from .columns import QUANTITIES, canonical, quantity, sieve_mm, squeezed, words
+from ..table.cells import is_number, shown, tidy
+from ..table.columns import QUANTITIES, canonical, quantity, sieve_mm, squeezed, words
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000

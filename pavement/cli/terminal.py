@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import cells
+from ..table import cells
 
 BAR_WIDTH = 30
 

@@ -11,9 +11,9 @@ import pandas as pd
 
 from nn.storage import replacing
 
+from ..table import FILE_ROW, as_array, has_named_index
 from . import delimited, workbook
 from .layout import extract, require_size
-from .table import FILE_ROW, as_array, has_named_index
 
 MAX_BYTES = 500_000_000
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from . import cells
-from .columns import IDENTIFIERS, canonical
+from ..table import cells
+from ..table.columns import IDENTIFIERS, canonical
 from .layout import TOP_ROWS, Row, filled, known_headers, require_size
 
 MAX_UNPACKED_BYTES = 200_000_000

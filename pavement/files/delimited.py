@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import cells
-from .columns import IDENTIFIERS, canonical
+from ..table import cells
+from ..table.columns import IDENTIFIERS, canonical
 from .layout import COUNTS, TOP_ROWS, filled, known_headers
 
 SEPARATORS = "\t;,|"

@@ -1,0 +1,1 @@
+"""What every model shares: its range, folds, baselines, scores, intervals, record and file."""

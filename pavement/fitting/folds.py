@@ -1,0 +1,56 @@
+"""Splits that keep each group of rows on one side, and the one cross-validation loop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from nn import Array
+
+FOLDS = 5
+
+
+def cross_fit(predict: Callable[[Array, Array], Array], fold: Array) -> Array:
+    """A result for every row, from a fit that did not see the row's fold.
+
+    `predict(seen, unseen)` gets two masks. It fits on the first, and returns (unseen rows, ...).
+    """
+    found = np.concatenate([predict(fold != k, fold == k) for k in np.unique(fold)])
+    in_row_order = np.empty_like(found)
+    in_row_order[np.argsort(fold, kind="stable")] = found
+    return in_row_order
+
+
+def folds(groups: Array, count: int = FOLDS, seed: int = 0) -> Array:
+    """A fold number for each row: whole groups, shuffled and dealt out like cards."""
+    return shuffled_ranks(groups, seed) % count
+
+
+def parts(groups: Array, shares: Sequence[float], seed: int) -> Array:
+    """A part number for each row: whole groups, about `shares` of them in each, none empty."""
+    ranks = shuffled_ranks(groups, seed)
+    total = int(ranks.max()) + 1
+    if total < len(shares):
+        raise ValueError(f"a split into {len(shares)} parts needs as many groups, not {total}")
+    sizes = np.maximum(1, np.floor(np.multiply(shares, total) + 0.5))
+    sizes[0] = total - sizes[1:].sum()
+    return np.searchsorted(np.cumsum(sizes), ranks, side="right")
+
+
+def shuffled_ranks(groups: Array, seed: int) -> Array:
+    names, group = np.unique(groups, return_inverse=True)
+    return np.random.default_rng(seed).permutation(len(names))[group]
+
+
+def codes(*columns: Array) -> Array:
+    """A number for each distinct row, in order of appearance, so that spelling moves no split."""
+    numbers: dict[object, int] = {}
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return np.array([numbers.setdefault(row, len(numbers)) for row in rows], int)
+
+
+def equal_group_weights(groups: Array) -> Array:
+    """A weight for each row, such that the rows of each group add up to 1."""
+    _, group, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    return 1 / counts[group]

@@ -1,0 +1,42 @@
+"""A model's file: its `kind`, and whatever its class writes with `to_dict`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, TypeVar
+
+from nn import storage
+
+FORMAT = "nn-pavement"
+
+Model = TypeVar("Model")
+
+
+def read(path: storage.FilePath, classes: list[Any], verify: bool = True) -> Any:
+    """The model in a file, which must be of the kind of one of `classes`."""
+    if not os.path.exists(path):
+        raise FileNotFoundError(f"no model file {path}; the built-in rut models are paper and ltpp")
+    content = storage.read_document(path, FORMAT, verify)
+    with storage.explaining(path):
+        for cls in classes:
+            if cls.kind == content["kind"]:
+                return cls.from_dict(content)
+    raise wrong_kind(classes, content["kind"])
+
+
+def opened(model: Any, cls: type[Model]) -> Model:
+    """A model of this class: as given, or from the file at that path."""
+    if isinstance(model, str | os.PathLike):
+        return read(model, [cls])
+    if not isinstance(model, cls):
+        raise wrong_kind([cls], getattr(model, "kind", type(model).__name__))
+    return model
+
+
+def wrong_kind(classes: list[Any], kind: object) -> ValueError:
+    wanted = " or ".join(cls.kind for cls in classes)
+    return ValueError(f"this needs a {wanted} model, and was given a {kind} model")
+
+
+def write(model: Any, path: storage.FilePath) -> None:
+    storage.write_document(path, FORMAT, {"kind": model.kind, **model.to_dict()})
