@@ -10,21 +10,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from .model import Model
 from .network import Network
 from .operations import Add, Concatenate, Dense, Exp, Input, Mask, Node, ReLU, Sigmoid, Tanh
-from .scalers import Log, MinMax, YeoJohnson
+from .scalers import Log, MinMax, Standard, YeoJohnson
 
 VERSION = 1
 MAX_BYTES = 50_000_000
 MAX_NODES = 10_000
 MAX_UNITS = 100_000  # summed over all nodes and members
 OPERATIONS = Input, Dense, ReLU, Sigmoid, Tanh, Exp, Add, Concatenate, Mask
-SCALERS = MinMax, Log, YeoJohnson
+SCALERS = MinMax, Standard, Log, YeoJohnson
+OPEN_STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
 
 FilePath = str | os.PathLike[str]
 
@@ -120,16 +121,18 @@ def write_document(path: FilePath, name: str, content: dict[str, Any]) -> None:
     text = re.sub(r'\[\n[^][{}"]*\]', lambda row: "".join(row[0].split()).replace(",", ", "), text)
     if len(text) >= MAX_BYTES:
         raise ValueError(f"a model file holds at most {MAX_BYTES:,} bytes")
-    with replacing(path) as temporary:
-        temporary.write_text(text + "\n", encoding="utf-8")
+    with replacing(path) as file:
+        file.write(f"{text}\n".encode())
 
 
 def read_document(path: FilePath, name: str, verify: bool = True) -> dict[str, Any]:
     """The content that `write_document` wrote. `verify=False` lets an edited file through."""
+    data = bytearray()
     with open(path, "rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a model file")
+        while block := file.read(2**20):  # a pipe has no size to ask for
+            data += block
+            if len(data) > MAX_BYTES:
+                raise ValueError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a model")
     with explaining(path):
         document = json.loads(data)
         if document["format"] != name:
@@ -171,18 +174,20 @@ def explaining(path: FilePath) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: FilePath) -> Iterator[Path]:
-    """A temporary path that takes the place of `path` only if the block succeeds."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        yield Path(path)  # a device or pipe: nothing to keep, and nothing to rename
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
+    """A file to write, which takes the place of `path` only if the block succeeds."""
+    is_device = os.path.exists(path) and not os.path.isfile(path)
+    if is_device or OPEN_STREAM.fullmatch(os.path.abspath(path)):
+        with open(path, "ab") as file:  # it is not ours to empty: `>> log` must keep the log
+            yield file
         return
     target = Path(path).resolve()
-    temporary = target.with_name(f".{os.urandom(6).hex()}{Path(path).suffix}")
+    temporary = target.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
-        temporary.touch()
-        if target.exists():
-            temporary.chmod(target.stat().st_mode)
-        yield temporary
+        with open(temporary, "xb") as file:
+            if target.exists():
+                temporary.chmod(target.stat().st_mode)
+            yield file
         temporary.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None

@@ -117,3 +117,11 @@ def test_a_run_with_no_result_saves_its_reasons_but_over_nothing(run, tmp_path):
     (tmp_path / "out.csv").write_text("earlier")
     assert run(*words).status == 2
     assert (tmp_path / "out.csv").read_text() == "earlier"
+
+
+def test_writing_to_standard_output_by_name_keeps_the_log(tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    with open(tmp_path / "log", "a") as log:
+        words = "rut", "predict", "ltpp", *ROW, "-o", "/dev/stdout"
+        subprocess.run([*COMMAND, *words], stdout=log, check=True)
+    assert (tmp_path / "log").read_text().startswith("earlier\nthickness_in,")

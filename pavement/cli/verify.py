@@ -46,8 +46,8 @@ def audit(arguments: Arguments) -> int:
         print(result.html, end="")
         say(result.summary)
     else:
-        with replacing(arguments.output) as temporary:
-            temporary.write_text(result.html, encoding="utf-8")
+        with replacing(arguments.output) as file:
+            file.write(result.html.encode())
         print(result.summary)
         say(f"Wrote {arguments.output}")
     return 0 if result.passed else 1

@@ -83,9 +83,8 @@ def write_table(table: Any, path: str | os.PathLike[str]) -> None:
         sys.stdout.buffer.writelines(encoded)
         sys.stdout.buffer.flush()
         return
-    with replacing(path) as temporary_path:
+    with replacing(path) as file:
         if suffix == ".xlsx":
-            workbook.write(headers, columns, Path(temporary_path))
+            workbook.write(headers, columns, file)
         else:
-            with open(temporary_path, "wb") as file:
-                file.writelines(encoded)
+            file.writelines(encoded)

@@ -7,7 +7,6 @@ import zipfile
 from datetime import datetime
 from decimal import Decimal
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -121,7 +120,7 @@ def _require_values(formulas: Any, valueless: set[tuple[int, int]], source: str)
                 )
 
 
-def write(headers: list[str], columns: list[NDArray[Any]], path: Path) -> None:
+def write(headers: list[str], columns: list[NDArray[Any]], path: Any) -> None:
     """Write one sheet in which numbers are numbers and everything else is text."""
     openpyxl = _openpyxl()
     typed = [cells.texts(column) for column in columns]

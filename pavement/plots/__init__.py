@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -35,5 +36,5 @@ def plain(text: object, limit: int = 60) -> str:
 
 
 def save(figure: Figure, path: FilePath) -> None:
-    with replacing(path) as temporary:
-        figure.savefig(temporary, dpi=130)
+    with replacing(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=130)
