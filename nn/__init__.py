@@ -1,14 +1,15 @@
 """Small neural networks from scratch, on NumPy alone.
 
-Read in this order: operations, network, tape, losses, optimizers, training, gradient_check.
+The core, in the order to read it: operations, network, tape, losses, optimizers, training.
 """
 
 from typing import TYPE_CHECKING
 
-from .gradient_check import GradientCheck, check_gradients, gradients
-from .least_squares import levenberg_marquardt, train_least_squares
+from .fitting import fit
+from .gradient_check import GradientCheck, check_gradients
+from .least_squares import levenberg_marquardt
 from .losses import MSE, Huber, Loss, huber, mse
-from .model import Model
+from .model import Model, from_layers
 from .network import Network
 from .operations import (
     Array,
@@ -24,9 +25,11 @@ from .operations import (
     tanh,
 )
 from .optimizers import Adam, GradientDescent
+from .restarts import train_least_squares
 from .scalers import Log, MinMax, Standard, YeoJohnson
 from .storage import load, save
 from .tape import Tape
+from .tracing import gradients, trace
 from .training import History, Progress, train
 
 __all__ = [
@@ -54,6 +57,8 @@ __all__ = [
     "dense",
     "exp",
     "export",
+    "fit",
+    "from_layers",
     "gradients",
     "huber",
     "inputs",
@@ -65,6 +70,7 @@ __all__ = [
     "save",
     "sigmoid",
     "tanh",
+    "trace",
     "train",
     "train_least_squares",
 ]

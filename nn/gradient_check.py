@@ -8,11 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from .arrays import scaling_advice
+from .examples import examples
 from .losses import Loss, mse
 from .network import Network
 from .operations import Array
 from .tape import Tape
-from .training import examples
+from .tracing import gradients
+
+INPUT_ROWS = 16  # of x, to nudge: every row follows the same rules
+ROUNDING = 1e-14  # about the share of a loss that rounding moves
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class LayerCheck:
 @dataclass(frozen=True)
 class GradientCheck:
     layers: list[LayerCheck]
+    advice: str  # on scaling the data, if it needs that
 
     @property
     def passed(self) -> bool:
@@ -55,70 +61,74 @@ class GradientCheck:
         for row in self.layers:
             figures = f"{row.error:8.1e}{row.checked:9}{row.kinks:7}"
             lines.append(f"{row.name:<22}{figures}  {row.verdict}")
+        if self.advice and not self.passed:
+            lines.append(f"Unscaled data saturates units and hides their slopes. {self.advice}.")
+        elif any(row.faint and not row.passed for row in self.layers):
+            lines.append("The rules may be right: try other weights, with biases that are not 0.")
         return "\n".join(lines)
-
-
-def gradients(network: Network, x: Any, y: Any, loss: Loss = mse) -> tuple[Array, Array]:
-    """By backprop: ∂L/∂weights, shaped like the weights, and ∂L/∂x, shaped like x."""
-    x, y, _ = examples(network, x, y)
-    tape = Tape(network, x.shape[-2])
-    e = tape.forward(x.mT) - y.mT
-    for _, operation, reads, read_values, value in tape.steps:
-        shapes = [np.shape(d) for d in operation.backward(value, value, *read_values)]
-        if shapes != [tape.values[read].shape for read in reads]:
-            rule = f"{type(operation).__name__}.backward"
-            raise ValueError(f"{rule} must return a list, [dx], with each dx shaped like its x")
-    dx = tape.backward(loss.slope(e) / (e.shape[-2] * e.shape[-1]))
-    return tape.weight_gradient(), dx.mT
 
 
 def check_gradients(
     network: Network, x: Any, y: Any, loss: Loss = mse, step: float = 1e-5, tolerance: float = 1e-6
 ) -> GradientCheck:
-    """Compare backprop with (L(w + step) - L(w - step)) / (2 step), for every weight and input.
-
-    A nudge that carries a ReLU across its kink has no single slope: it is skipped and counted.
-    """
+    """Compare backprop with (L(w + step) - L(w - step)) / (2 step), for every weight and input."""
     if network.weights.ndim > 1:
         raise ValueError("check one member at a time: Network(net.nodes[-1], net.weights[k])")
-    x, y, _ = examples(network, x, y)
+    data = examples(network, x, y).map(np.copy)
     dw, dx = gradients(network, x, y, loss)
-    x, w = x.copy(), network.weights.copy()
-    tape = Tape(network, len(x), w)
+    tape = Tape(network, weights=network.weights.copy())
 
-    def measure() -> tuple[Array, bytes]:
-        penalties = loss.penalty(tape.forward(x.T) - y.T)
-        sides = (operation.branch(*read) for _, operation, _, read, _ in tape.steps)
-        return penalties, b"".join(side.tobytes() for side in sides if side is not None)
+    def penalties() -> Array:
+        return loss.forward(tape.forward(data.x), data.y)
 
-    parts = [("inputs", x[:16], dx[:16])]  # every row follows the same rules
-    for number, (index, Wb) in enumerate(network.layers(w).items(), 1):
+    parts = [("inputs", data.x.T[:INPUT_ROWS], dx[:INPUT_ROWS])]
+    for number, (index, Wb) in enumerate(network.layers(tape.weights).items(), 1):
         name = f"dense {number} ({Wb.shape[1] - 1} -> {Wb.shape[0]})"
         parts.append((name, Wb, network.layers(dw)[index]))
-    layers, rounding = [], 1e-14 * max(measure()[0].mean(), 0.01) / step
-    for name, values, analytic in parts:
-        numerical, smooth = finite_differences(measure, values, step)
-        a, n = analytic[smooth], numerical[smooth]
-        size = np.linalg.norm(a) + np.linalg.norm(n)
-        error = float(np.linalg.norm(a - n) / size) if size else np.nan
-        kinks, faint = values.size - a.size, bool(np.linalg.norm(a - n) < rounding * a.size**0.5)
-        layers.append(
-            LayerCheck(name, error, a.size if size else 0, kinks, error <= tolerance, faint)
-        )
-    return GradientCheck(layers)
+    layers = [check_layer(*part, penalties, step, tolerance) for part in parts]
+    return GradientCheck(layers, scaling_advice(data.x, data.y))
+
+
+def check_layer(
+    name: str,
+    values: Array,
+    analytic: Array,
+    penalties: Callable[[], Array],
+    step: float,
+    tolerance: float,
+) -> LayerCheck:
+    """Where the slopes differ, the nudge may be at fault, so a much smaller one is tried too.
+
+    On a curve, the smaller nudge brings the slopes to its left and right together. On a kink,
+    such as a ReLU's at 0, they stay apart: there is no one slope, and the entry is skipped.
+    """
+    middle = penalties()
+    noise = ROUNDING * max(abs(middle).mean(), 0.01) / step  # in a slope
+    pairs, kinks = [], 0
+    for entry, a in np.ndenumerate(analytic):
+        n, gap = finite_differences(values, entry, step, penalties, middle)
+        if abs(a - n) > tolerance * abs(a) + noise:
+            finer, finer_gap = finite_differences(values, entry, step / 100, penalties, middle)
+            if finer_gap > 0.1 * gap + 100 * noise:
+                kinks += 1
+                continue
+            n = finer if abs(a - finer) < abs(a - n) else n
+        pairs.append((a, n))
+    a, n = np.reshape(pairs, (-1, 2)).T
+    difference, size = np.linalg.norm(a - n), np.linalg.norm(a) + np.linalg.norm(n)
+    error, checked = (float(difference / size), len(a)) if size else (np.nan, 0)
+    faint = bool(difference <= noise * np.sqrt(len(a)))
+    return LayerCheck(name, error, checked, kinks, error <= tolerance, faint)
 
 
 def finite_differences(
-    measure: Callable[[], tuple[Array, bytes]], values: Array, step: float
-) -> tuple[Array, Array]:
-    """The loss's slope along each entry of `values`, and whether no kink lay within the step."""
-    slopes, smooth = np.empty(values.shape), np.empty(values.shape, bool)
-    for entry, value in np.ndenumerate(values):
-        values[entry] = value + step
-        above, sides_above = measure()
-        values[entry] = value - step
-        below, sides_below = measure()
-        values[entry] = value
-        slopes[entry] = (above - below).mean() / (2 * step)  # subtract first: less rounding
-        smooth[entry] = sides_above == sides_below
-    return slopes, smooth
+    values: Array, entry: tuple[int, ...], h: float, penalties: Callable[[], Array], middle: Array
+) -> tuple[float, float]:
+    """The loss's slope along one entry, and the gap between its slopes to the right and left."""
+    value = values[entry]
+    values[entry] = value + h
+    right = (penalties() - middle).mean() / h  # subtract first: less rounding
+    values[entry] = value - h
+    left = (middle - penalties()).mean() / h
+    values[entry] = value
+    return (right + left) / 2, abs(right - left)

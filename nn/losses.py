@@ -1,4 +1,4 @@
-"""Losses: the mean, over every row and output, of a penalty on e = prediction - target."""
+"""Losses: the mean, over every row and output, of a penalty on each prediction."""
 
 from __future__ import annotations
 
@@ -7,11 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from .arrays import as_floats
 from .operations import Array
 
 
 class Loss:
-    """L = mean of penalty(e), so ∂L/∂prediction = slope(e) / (rows · outputs)."""
+    """L = mean of forward(prediction, target), so ∂L/∂prediction = backward(...) / their number.
+
+    A loss of your own defines those two, or `penalty` and `slope` if only the error matters.
+    """
+
+    def forward(self, prediction: Array, target: Array) -> Array:
+        return self.penalty(prediction - target)
+
+    def backward(self, prediction: Array, target: Array) -> Array:
+        return self.slope(prediction - target)
 
     def penalty(self, e: Array) -> Array:
         raise NotImplementedError
@@ -20,9 +30,10 @@ class Loss:
         raise NotImplementedError
 
     def __call__(self, prediction: Any, target: Any) -> float:
-        if np.shape(prediction) != np.shape(target):
-            raise ValueError(f"shapes differ: {np.shape(prediction)} and {np.shape(target)}")
-        return float(self.penalty(np.subtract(prediction, target, dtype=np.float64)).mean())
+        prediction, target = as_floats(prediction), as_floats(target)
+        if prediction.shape != target.shape:
+            raise ValueError(f"shapes differ: {prediction.shape} and {target.shape}")
+        return float(self.forward(prediction, target).mean())
 
 
 class MSE(Loss):

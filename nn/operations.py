@@ -1,6 +1,7 @@
 """The operations that a network is made of, each with its forward and backward rule.
 
-Arrays here are (..., features, rows): one column for each example, as in W x + b.
+Arrays here are (features, rows): one column for each example, as in W x + b. `.mT` is the
+transpose. An ensemble adds an axis in front, which NumPy carries through the same rules.
 `dy` is short for ∂L/∂y, the slope of the loss L with respect to y, and has y's shape.
 """
 
@@ -8,12 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 Array = np.ndarray[Any, np.dtype[Any]]
-ZERO = np.zeros((), np.float32)  # NumPy would convert a plain 0 to this on every call
+# NumPy would make such an array of a plain number on every call.
+ZERO, HALF, ONE = (np.array(number, np.float32) for number in (0, 0.5, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +38,8 @@ class Operation:
         raise NotImplementedError
 
     def backward(self, *dy_y_x: Any, **_: Any) -> Sequence[Array]:
-        """Given (dy, y, x, ...), return (dx, ...): one gradient for each node read."""
+        """Given (dy, y, x, ...), return [dx, ...]: one gradient for each node read."""
         raise NotImplementedError
-
-    def branch(self, *x: Any, **_: Any) -> Array | None:
-        """For a rule with a kink: which side of it each value is on."""
-        return None
 
     def width(self, *widths: int) -> int:
         if len(set(widths)) != 1:
@@ -68,20 +67,24 @@ class Input(Operation):
 class Dense(Operation):
     """y = W x + b,  dx = Wᵀ dy,  dW = dy xᵀ,  db = dy summed over the rows.
 
-    b is kept as a last column of W, and x gets a last row of ones to meet it, so that
-    one product does both: y = Wb x1, shaped (units, n + 1) (n + 1, rows).
+    W is (units, features) and b is (units, 1). No other operation has weights.
     """
 
     units: int
 
-    def forward(self, x1: Array, Wb: Array) -> Array:
-        return product(Wb, x1)
+    def forward(self, x: Array, W: Array, b: Array) -> Array:
+        y = product(W, x)
+        y += b
+        return y
 
-    def backward(self, dy: Array, y: Array, x1: Array, Wb: Array) -> Sequence[Array]:
-        return (product(Wb.mT, dy)[..., :-1, :],)  # the row of ones needs no gradient
+    def backward(self, dy: Array, y: Array, x: Array, W: Array, b: Array) -> list[Array]:
+        dx = product(W.mT, dy)
+        return [dx]
 
-    def weight_gradient(self, dy: Array, x1: Array) -> Array:
-        return product(dy, x1.mT)
+    def weight_gradient(self, dy: Array, x: Array) -> list[Array]:
+        dW = product(dy, x.mT)
+        db = product(dy, ones(dy.shape[-1]))  # a product with ones adds up each row of dy
+        return [dW, db]
 
     def width(self, *widths: int) -> int:
         return self.units
@@ -93,21 +96,18 @@ class ReLU(Operation):
     def forward(self, x: Array) -> Array:
         return np.maximum(x, ZERO)
 
-    def backward(self, dy: Array, y: Array, x: Array) -> Sequence[Array]:
-        return (dy * np.sign(y),)  # y is never negative, so its sign is 1 or 0
-
-    def branch(self, x: Array) -> Array:
-        return x > 0
+    def backward(self, dy: Array, y: Array, x: Array) -> list[Array]:
+        return [dy * np.sign(y)]  # y is never negative, so its sign is 1 or 0
 
 
 class Sigmoid(Operation):
     """y = 1 / (1 + e⁻ˣ) = (1 + tanh(x / 2)) / 2,  dx = dy y (1 - y)."""
 
     def forward(self, x: Array) -> Array:
-        return 0.5 + 0.5 * np.tanh(0.5 * x)  # this form cannot overflow
+        return HALF + HALF * np.tanh(HALF * x)  # this form cannot overflow
 
-    def backward(self, dy: Array, y: Array, x: Array) -> Sequence[Array]:
-        return (dy * y * (1 - y),)
+    def backward(self, dy: Array, y: Array, x: Array) -> list[Array]:
+        return [dy * y * (ONE - y)]
 
 
 class Tanh(Operation):
@@ -116,8 +116,8 @@ class Tanh(Operation):
     def forward(self, x: Array) -> Array:
         return np.tanh(x)
 
-    def backward(self, dy: Array, y: Array, x: Array) -> Sequence[Array]:
-        return (dy * (1 - y * y),)
+    def backward(self, dy: Array, y: Array, x: Array) -> list[Array]:
+        return [dy * (ONE - y * y)]
 
 
 class Exp(Operation):
@@ -126,8 +126,8 @@ class Exp(Operation):
     def forward(self, x: Array) -> Array:
         return np.exp(x)
 
-    def backward(self, dy: Array, y: Array, x: Array) -> Sequence[Array]:
-        return (dy * y,)
+    def backward(self, dy: Array, y: Array, x: Array) -> list[Array]:
+        return [dy * y]
 
 
 class Add(Operation):
@@ -136,8 +136,8 @@ class Add(Operation):
     def forward(self, a: Array, b: Array) -> Array:
         return a + b
 
-    def backward(self, dy: Array, y: Array, a: Array, b: Array) -> Sequence[Array]:
-        return dy, dy
+    def backward(self, dy: Array, y: Array, a: Array, b: Array) -> list[Array]:
+        return [dy, dy]
 
 
 class Concatenate(Operation):
@@ -146,7 +146,7 @@ class Concatenate(Operation):
     def forward(self, a: Array, b: Array) -> Array:
         return np.concatenate((a, b), axis=-2)
 
-    def backward(self, dy: Array, y: Array, a: Array, b: Array) -> Sequence[Array]:
+    def backward(self, dy: Array, y: Array, a: Array, b: Array) -> list[Array]:
         return np.split(dy, [a.shape[-2]], axis=-2)
 
     def width(self, *widths: int) -> int:
@@ -167,8 +167,8 @@ class Mask(Operation):
     def forward(self, x: Array) -> Array:
         return self.m * x
 
-    def backward(self, dy: Array, y: Array, x: Array) -> Sequence[Array]:
-        return (self.m * dy,)
+    def backward(self, dy: Array, y: Array, x: Array) -> list[Array]:
+        return [self.m * dy]
 
     def width(self, *widths: int) -> int:
         return super().width(len(self.keep), *widths)
@@ -177,6 +177,11 @@ class Mask(Operation):
 def product(a: Array, b: Array) -> Array:
     """a @ b. For plain matrices `dot` is the same, and a third cheaper to call."""
     return a.dot(b) if a.ndim == 2 else a @ b
+
+
+@lru_cache(maxsize=8)
+def ones(rows: int) -> Array:
+    return np.ones((rows, 1), np.float32)
 
 
 relu, sigmoid, tanh, exp, concatenate = ReLU(), Sigmoid(), Tanh(), Exp(), Concatenate()

@@ -4,10 +4,17 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from .operations import Array
+
+
+class Optimizer(Protocol):
+    """Any class with this method will do. Annealing also needs a `rate`."""
+
+    def step(self, w: Array, g: Array) -> None: ...
 
 
 @dataclass

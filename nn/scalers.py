@@ -7,63 +7,67 @@ from typing import Any
 
 import numpy as np
 
+from .arrays import as_floats
 from .operations import Array
 
-
-@dataclass(eq=False)
-class MinMax:
-    """Maps `low`..`high` of each column onto `to`, in a straight line.
-
-    y = (x - origin) · gain, where origin is the raw value that lands on 0.
-    A constant column maps to 0, and back to its constant.
-    """
-
-    low: Any
-    high: Any
-    to: tuple[float, float] = (0.0, 1.0)
-
-    def __post_init__(self) -> None:
-        self.low, self.high = np.array(self.low, np.float64), np.array(self.high, np.float64)
-        bottom, top = self.to
-        if not (bottom < top and (self.low <= self.high).all()):
-            raise ValueError("MinMax needs ranges that run from low to high")
-        self.unit = (self.high - self.low) / (top - bottom)
-        self.origin = self.low - bottom * self.unit
-        self.gain = 1 / np.where(self.unit > 0, self.unit, np.inf)
-
-    @classmethod
-    def fit(cls, x: Any, to: tuple[float, float] = (0.0, 1.0)) -> MinMax:
-        x = fittable(x)
-        return cls(np.nanmin(x, axis=0), np.nanmax(x, axis=0), to)
-
-    def transform(self, x: Any) -> Array:
-        return (matching(x, self.low) - self.origin) * self.gain
-
-    def inverse(self, y: Any) -> Array:
-        return matching(y, self.low) * self.unit + self.origin
+NOISE = 1e-13  # a column that varies by less than this share of its size is a rounded constant
 
 
-@dataclass(eq=False)
-class Standard:
-    """y = (x - mean) / deviation. A constant column, of deviation 0, maps to 0 and back."""
+class Straight:
+    """y = (x - origin) / unit. A constant column has a unit of 0: it maps to 0, and back."""
 
-    mean: Any
-    deviation: Any
-
-    def __post_init__(self) -> None:
-        self.origin = self.mean = np.array(self.mean, np.float64)
-        self.unit = self.deviation = np.array(self.deviation, np.float64)
-        self.gain = 1 / np.where(self.unit > 0, self.unit, np.inf)
-
-    @classmethod
-    def fit(cls, x: Any) -> Standard:
-        return cls(x.mean(axis=0), x.std(axis=0) * (np.ptp(x, axis=0) > 0))
+    def set_line(self, origin: Array, unit: Array) -> None:
+        if not (np.isfinite(origin).all() and np.isfinite(unit).all() and (unit >= 0).all()):
+            raise ValueError(f"{type(self).__name__} needs finite settings, and no negative spread")
+        self.origin, self.unit, self.gain = origin, unit, 1 / np.where(unit > 0, unit, np.inf)
 
     def transform(self, x: Any) -> Array:
         return (matching(x, self.origin) - self.origin) * self.gain
 
     def inverse(self, y: Any) -> Array:
         return matching(y, self.origin) * self.unit + self.origin
+
+
+@dataclass(eq=False)
+class Standard(Straight):
+    """y = (x - mean) / deviation."""
+
+    mean: Any
+    deviation: Any
+
+    def __post_init__(self) -> None:
+        self.mean, self.deviation = as_floats(self.mean).copy(), as_floats(self.deviation).copy()
+        self.set_line(self.mean, self.deviation)
+
+    @classmethod
+    def fit(cls, x: Any) -> Standard:
+        x = fittable(x)
+        moves = varies(x)
+        mean = np.where(moves, np.nanmean(x, axis=0), np.nanmin(x, axis=0))
+        return cls(mean, np.nanstd(x, axis=0) * moves)
+
+
+@dataclass(eq=False)
+class MinMax(Straight):
+    """Maps `low`..`high` of each column onto `to`."""
+
+    low: Any
+    high: Any
+    to: tuple[float, float] = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        self.low, self.high = as_floats(self.low).copy(), as_floats(self.high).copy()
+        bottom, top = self.to
+        if not (bottom < top and (self.low <= self.high).all()):
+            raise ValueError("MinMax needs ranges that run from low to high")
+        unit = (self.high - self.low) / (top - bottom)
+        self.set_line(self.low - bottom * unit, unit)
+
+    @classmethod
+    def fit(cls, x: Any, to: tuple[float, float] = (0.0, 1.0)) -> MinMax:
+        x = fittable(x)
+        low = np.nanmin(x, axis=0)
+        return cls(low, np.where(varies(x), np.nanmax(x, axis=0), low), to)
 
 
 @dataclass(eq=False)
@@ -76,6 +80,13 @@ class Log:
     def __post_init__(self) -> None:
         self.columns = np.array(self.columns, bool)
         self.shift = np.where(self.columns, np.array(self.shift, np.float64), 0.0)
+
+    @classmethod
+    def fit(cls, x: Any, columns: Any) -> Log:
+        """Each shift is about a tenth of the column's usual size, so that 0 has a logarithm."""
+        positive = [column[column > 0] for column in fittable(x).T]
+        sizes = [np.median(values) if values.size else 10 for values in positive]
+        return cls(columns, [float(f"{size / 10:.1g}") for size in sizes])
 
     def transform(self, x: Any) -> Array:
         y = matching(x, self.shift) + self.shift
@@ -119,13 +130,13 @@ class YeoJohnson:
         return np.where(self.lambdas == 1, y, np.sign(y) * np.expm1(log))
 
 
-Scaler = MinMax | Log | YeoJohnson
+Scaler = Standard | MinMax | Log | YeoJohnson
 
 
 def likeliest_lambda(column: Array) -> float:
     """Maximise -ln(variance of y) / 2 + (λ - 1) · mean(±ln(1 + |x|)) on ever finer grids."""
     x, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    if len(x) == 1:
+    if not varies(x):
         return 1.0
     share = counts / counts.sum()
     stretch = share @ (np.sign(x) * np.log1p(abs(x)))
@@ -156,14 +167,19 @@ def lambda_bounds(x: Array) -> tuple[float, float]:
 
 def matching(x: Any, setting: Array) -> Array:
     """x as an array, if it has a column for each setting: NumPy would stretch a lone one."""
-    x = np.asarray(x, np.float64)
+    x = as_floats(x)
     if setting.size > 1 and x.shape[-1:] != setting.shape:
         raise ValueError(f"the scaler has {setting.size} columns, and the data is {x.shape}")
     return x
 
 
+def varies(x: Array) -> Array:
+    """For each column, whether it differs by more than rounding, as 0.3 and 0.1 + 0.2 do not."""
+    return np.nanmax(x, axis=0) - np.nanmin(x, axis=0) > NOISE * np.nanmax(abs(x), axis=0)
+
+
 def fittable(x: Any) -> Array:
-    x = np.asarray(x, np.float64)
+    x = as_floats(x)
     if np.isinf(x).any() or np.isnan(x).all(axis=0).any():
         raise ValueError("a scaler needs a number in every column, and no infinite value")
     return x

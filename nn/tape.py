@@ -1,7 +1,9 @@
-"""The forward pass and backpropagation."""
+"""The forward pass and backpropagation: one loop each, over the network's steps."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,72 +14,89 @@ if TYPE_CHECKING:
     from .network import Network
 
 
-class Tape:
-    """Every node's value for one batch of rows, kept so that backprop can read them.
+@dataclass(slots=True)
+class Step:
+    """Node number `node` is `operation` applied to the nodes that it `reads`."""
 
-    Arrays are (..., features, rows). They are set aside once and refilled by each pass,
-    because for small networks making arrays costs more than the arithmetic.
+    node: int
+    operation: Any
+    reads: tuple[int, ...]
+    weights: list[Array]  # [W, b] for a dense layer, and empty for any other
+    arguments: list[Array]  # what the operation was given in the last forward pass
+
+
+class Tape:
+    """A batch's pass through a network. It keeps every node's value, since backprop needs it.
+
+    Arrays are (features, rows). Given `rows`, it refuses a batch of another size. Given
+    `weights`, it uses them in place of the network's.
     """
 
-    def __init__(self, network: Network, rows: int, weights: Array | None = None) -> None:
-        weights = network.weights if weights is None else weights
-        self.network, layers = network, network.layers(weights)
-        self.first_dense = min(layers, default=0)
-        self.flat_gradient = np.empty_like(weights)
-        gradients = network.layers(self.flat_gradient)
-        self.values: list[Array] = []
-        self.gradients: list[Any] = []
-        self.steps: list[Any] = []
-        self.dense_steps: list[Any] = []
-        with_ones = []
-        for index, (node, reads) in enumerate(zip(network.nodes, network.reads, strict=True)):
-            y1 = np.empty((*weights.shape[:-1], node.width + 1, rows), weights.dtype)
-            y1[..., -1, :] = 1  # meets the bias of any dense layer that reads this node
-            with_ones.append(y1)
-            self.values.append(y1[..., :-1, :])
-            x = tuple(self.values[read] for read in reads)
-            if index in layers:
-                x = with_ones[reads[0]], layers[index]
-                self.dense_steps.append((index, node.operation, x[0], gradients[index]))
-            if reads:
-                self.steps.append((index, node.operation, reads, x, self.values[index]))
+    def __init__(
+        self, network: Network, rows: int | None = None, weights: Array | None = None
+    ) -> None:
+        self.network, self.rows = network, rows
+        self.weights = network.weights if weights is None else weights
+        dense = network.split(self.weights)
+        self.steps = [
+            Step(node, network.nodes[node].operation, network.reads[node], dense.get(node, []), [])
+            for node in range(1, len(network.nodes))  # node 0 is the inputs
+        ]
+        self.values: list[Array] = []  # of each node
+        self.gradients: dict[int, Array] = {}  # ∂L/∂value of each node
 
-    def forward(self, inputs: Array) -> Array:
-        """Run each operation in order. The result is overwritten by the next pass."""
-        self.values[0][...] = inputs
-        for _, operation, _, x, y in self.steps:
-            y[...] = operation.forward(*x)
-        return self.values[-1]
+    def forward(self, x: Array) -> Array:
+        """Apply each operation in turn, to values that are already known."""
+        if self.rows not in (None, x.shape[-1]):
+            raise ValueError(f"x must have shape (features, {self.rows}), not {x.shape}")
+        if self.weights.ndim > 1:  # each member of an ensemble reads the same x
+            x = np.broadcast_to(x, self.weights.shape[:-1] + x.shape[-2:])
+        self.values = values = [x]
+        for step in self.steps:
+            step.arguments = []
+            for read in step.reads:
+                step.arguments.append(values[read])
+            step.arguments += step.weights
+            values.append(step.operation.forward(*step.arguments))
+        return values[-1]
 
     def backward(self, d_output: Array, to_inputs: bool = True) -> Array:
         """The chain rule, from ∂L/∂output back to ∂L/∂inputs.
 
         A node that is read twice moves the loss by both routes, so its gradients add.
-        Training needs no `to_inputs`, and so stops at the first dense layer.
+        Training has no use for `to_inputs`, and stops at the first dense layer.
         """
-        d: list[Any] = [None] * len(self.steps) + [d_output]
-        steps = self.steps if to_inputs else self.steps[self.first_dense :]
-        for index, operation, reads, x, y in reversed(steps):
-            dx = operation.backward(d[index], y, *x)
-            for k, read in enumerate(reads):
-                d[read] = dx[k] if d[read] is None else d[read] + dx[k]
-        self.gradients = d
-        return d[0]
+        stop = 0 if to_inputs else min(self.network.shapes, default=0)
+        self.gradients = d = {len(self.steps): d_output}
+        for step in reversed(self.steps[stop:]):
+            dx = step.operation.backward(d[step.node], self.values[step.node], *step.arguments)
+            for k, read in enumerate(step.reads):
+                d[read] = d[read] + dx[k] if read in d else dx[k]
+        return d[stop]
 
     def weight_gradient(self) -> Array:
-        """After `backward`: ∂L/∂weights, shaped (..., size) like the flat weights."""
-        for index, dense, x1, dWb in self.dense_steps:
-            dWb[...] = dense.weight_gradient(self.gradients[index], x1)
-        return self.flat_gradient
+        """After `backward`: every dW and db, in one flat vector laid out like the weights."""
+        flat, places = self.gradient_layout
+        for node, (dW, db) in places.items():
+            step = self.steps[node - 1]
+            dy, x = self.gradients[node], step.arguments[0]
+            dW[...], db[...] = step.operation.weight_gradient(dy, x)
+        return flat.copy()
+
+    @cached_property
+    def gradient_layout(self) -> tuple[Array, dict[int, list[Array]]]:
+        """A flat vector, and where each layer's dW and db go in it."""
+        flat = np.empty_like(self.weights)
+        return flat, self.network.split(flat)
 
     def row_gradients(self) -> Array:
         """After `backward`: each row's own share of ∂L/∂weights, shaped (..., size, rows).
 
-        share[i, j, row] = dy[i, row] x1[j, row]: the terms that dy x1ᵀ adds up.
+        They are the terms that dW and db add up: dy[i, row] x[j, row], and dy[i, row].
         """
-        shares = np.empty((*self.flat_gradient.shape, self.values[0].shape[-1]))
-        blocks = self.network.layers(np.moveaxis(shares, -1, 0))
-        for index, _, x1, _ in self.dense_steps:
-            dy, block = self.gradients[index], np.moveaxis(blocks[index], 0, -1)
-            np.multiply(dy[..., :, None, :], x1[..., None, :, :], out=block)
+        shares = np.empty((*self.weights.shape, self.values[0].shape[-1]))
+        for node, (dW, db) in self.network.split(np.moveaxis(shares, -1, 0)).items():
+            dy, x = self.gradients[node], self.steps[node - 1].arguments[0]
+            np.multiply(dy[..., :, None, :], x[..., None, :, :], out=np.moveaxis(dW, 0, -1))
+            np.moveaxis(db[..., 0], 0, -1)[...] = dy
         return shares

@@ -1,20 +1,35 @@
-"""The training loop: shuffled mini-batches, a validation set and early stopping."""
+"""The training loop: one epoch, and then `train`, which repeats it and watches the loss."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+import copy
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from .arrays import scaling_advice
+from .examples import Batch, Examples, examples
 from .losses import Loss, mse
-from .network import Network, as_rows
+from .network import Network
 from .operations import Array
-from .optimizers import Adam, GradientDescent
+from .optimizers import Adam, Optimizer
 from .tape import Tape
 
 Progress = Callable[[int, int], None]  # called with (done, total)
+
+
+def run_epoch(tape: Tape, batches: Iterable[Batch], loss: Loss, optimizer: Optimizer) -> Array:
+    """One step downhill for each batch. Returns the predictions made on the way."""
+    predictions = []
+    for x, y, share in batches:
+        prediction = tape.forward(x)
+        tape.backward(share * loss.backward(prediction, y), to_inputs=False)
+        optimizer.step(tape.weights, tape.weight_gradient())
+        predictions.append(prediction)
+    return np.concatenate(predictions, axis=-1)
 
 
 @dataclass
@@ -24,6 +39,7 @@ class History:
     training: list[float] = field(default_factory=list)
     validation: list[float] = field(default_factory=list)
     kept_epoch: int = 0
+    converged: bool | None = None  # of Levenberg-Marquardt: False if it ran out of steps
 
 
 def train(
@@ -33,7 +49,7 @@ def train(
     weight: Any = None,
     *,
     loss: Loss = mse,
-    optimizer: Adam | GradientDescent | None = None,
+    optimizer: Optimizer | None = None,
     epochs: int = 100,
     batch_size: int = 32,
     validation: tuple[Any, ...] | None = None,
@@ -49,72 +65,50 @@ def train(
     epochs without a lower validation loss, and each member keeps its best weights.
     `anneal` lowers the learning rate in a straight line towards 0.
     """
-    if epochs < 1 or batch_size < 1:
-        raise ValueError("epochs and batch_size must be at least 1")
+    stepper: Any = copy.deepcopy(optimizer or Adam())  # yours stays new, and can be used again
+    if min(epochs, batch_size) < 1 or getattr(stepper, "rate", 1) <= 0:
+        raise ValueError("epochs, batch_size and the learning rate must be above 0")
     if patience is not None and validation is None:
         raise ValueError("early stopping (patience) needs a validation set")
-    data = [array.astype(np.float32) for array in examples(network, x, y, weight)]
+    if anneal and not hasattr(stepper, "rate"):
+        raise ValueError("annealing needs an optimizer with a `rate`")
+    data = examples(network, x, y, weight).map(lambda array: array.astype(np.float32))
     held_out = None if validation is None else examples(network, *validation)
-    optimizer = Adam() if optimizer is None else replace(optimizer)  # with no memory yet
-    if optimizer.rate <= 0:
-        raise ValueError(f"the learning rate must be above 0, not {optimizer.rate}")
-    rate, random, history = optimizer.rate, np.random.default_rng(seed), History()
-    w, rows = network.weights.astype(np.float32), data[0].shape[-2]
-    sizes = {min(batch_size, rows), rows % batch_size or min(batch_size, rows)}
-    tapes = {size: Tape(network, size, w) for size in sizes}
-    latest, lowest = Network(network.nodes[-1], w), np.full(w.shape[:-1], np.inf)
+    tape = Tape(network, weights=network.weights.astype(np.float32))
+    random, history = np.random.default_rng(seed), History()
+    lowest = np.full(network.weights.shape[:-1], np.inf)  # each member's validation loss
 
     for epoch in range(1, epochs + 1):
-        optimizer.rate = rate * (1 - (epoch - 1) / epochs) if anneal else rate
-        order = random.permutation(rows)
-        x, y, weight = (array.take(order, axis=-2).mT for array in data)
-        errors = np.empty((*w.shape[:-1], rows, y.shape[-2]), np.float32).mT
+        rows = data.shuffled(random)
         with np.errstate(all="ignore"):  # overflow is reported below, with its epoch
-            for start in range(0, rows, batch_size):
-                batch = np.s_[..., start : start + batch_size]
-                target = y[batch]
-                outputs, size = target.shape[-2:]
-                tape = tapes[size]
-                errors[batch] = e = tape.forward(x[batch]) - target
-                tape.backward(loss.slope(e) * weight[batch] / (outputs * size), to_inputs=False)
-                optimizer.step(w, tape.weight_gradient())
-            history.training.append(float((weight * loss.penalty(errors)).mean()))
-        if not (np.isfinite(history.training[-1]) and np.isfinite(w).all()):
-            raise FloatingPointError(f"training diverged in epoch {epoch}: lower the learning rate")
+            predictions = run_epoch(tape, rows.batches(batch_size), loss, stepper)
+            history.training.append(float(rows.mean_loss(predictions, loss).mean()))
+        if not (np.isfinite(history.training[-1]) and np.isfinite(tape.weights).all()):
+            advice = scaling_advice(data.x, data.y) or "lower the learning rate"
+            raise FloatingPointError(f"training diverged in epoch {epoch}: {advice}")
+        if anneal:
+            stepper.rate *= (epochs - epoch) / (epochs - epoch + 1)
 
-        keep = np.ones(w.shape[:-1], bool)
+        keep = np.ones(lowest.shape, bool)
         if held_out is not None:
-            latest.weights = w
-            score = mean_loss(latest, *held_out, loss)
+            latest = Network(network.nodes[-1], tape.weights)
+            score = held_out.mean_loss(latest.predict(held_out.x.mT).mT, loss)
             history.validation.append(float(score.mean()))
             if patience is not None:
                 keep, lowest = score < lowest, np.fmin(score, lowest)
         if keep.any():
-            network.weights[keep], history.kept_epoch = w[keep], epoch
+            network.weights[keep], history.kept_epoch = tape.weights[keep], epoch
         stop = patience is not None and epoch - history.kept_epoch >= max(patience, 1)
         if progress:
             progress(epoch, epoch if stop else epochs)
         if stop:
             break
+    warn_if_stuck(predictions, rows)
     return history
 
 
-def mean_loss(network: Network, x: Array, y: Array, weight: Array, loss: Loss = mse) -> Array:
-    """The weighted loss of each member."""
-    return (weight * loss.penalty(network.predict(x) - y)).mean(axis=(-2, -1))
-
-
-def examples(network: Network, x: Any, y: Any, weight: Any = None) -> tuple[Array, Array, Array]:
-    """Checked inputs, targets, and a weight for each target that averages 1."""
-    x, y = as_rows(x, network.nodes[0].width, "x"), as_rows(y, network.nodes[-1].width, "y")
-    if x.shape[-2] != y.shape[-2] or x.shape[-2] == 0:
-        raise ValueError(f"x and y need the same rows, at least one: not {x.shape} and {y.shape}")
-    weight = np.asarray(1.0 if weight is None else weight, np.float64)
-    weight = (weight[:, None] if weight.ndim == 1 else weight) * np.ones(y.shape[-2:])
-    for name, array in ("x", x), ("y", y), ("weight", weight):
-        if not np.isfinite(array).all():
-            raise ValueError(f"{name} holds a blank (NaN) or infinite value")
-    mean = weight.mean(axis=(-2, -1), keepdims=True)
-    if weight.min() < 0 or mean.min() == 0:
-        raise ValueError("weights must not be negative, nor all 0")
-    return x, y, weight / mean
+def warn_if_stuck(predictions: Array, data: Examples) -> None:
+    """Unscaled data saturates the units, and what is left to learn is a constant."""
+    errors, spread = abs(predictions - data.y), abs(data.y - data.y.mean(axis=-1, keepdims=True))
+    if errors.mean() > 0.9 * spread.mean() and (advice := scaling_advice(data.x, data.y)):
+        warnings.warn(f"the network learnt little more than a constant, and {advice}", stacklevel=3)

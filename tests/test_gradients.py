@@ -147,3 +147,40 @@ def test_a_gradient_lost_in_rounding_is_told_from_a_wrong_one():
         h = nn.sigmoid(nn.dense(h, 4))
     verdicts = [layer.verdict for layer in check(live(h)).layers]
     assert (verdicts[1], verdicts[-1]) == ("FAILED: too small to measure", "ok")
+
+
+class Leaky(nn.Operation):
+    slope = 0.1
+
+    def forward(self, x):
+        return np.where(x > 0, x, 0.1 * x)
+
+    def backward(self, dy, y, x):
+        return [np.where(x > 0, dy, self.slope * dy)]
+
+
+def test_the_kink_of_ones_own_operation_is_noticed_and_hides_no_wrong_rule():
+    leaky, x = Leaky(), np.array([[0, 0], [1, -2], [-1, 0.5]])
+    network = nn.Network(nn.dense(leaky(nn.dense(nn.inputs(2), 3)), 1))
+    report = nn.check_gradients(network, x, [1, 2, 3])
+    assert report.passed and report.layers[1].kinks == 3  # the biases, for the row of zeros
+    leaky.slope = 0.11
+    assert not nn.check_gradients(network, x, [1, 2, 3])
+
+
+@pytest.mark.parametrize("size", [30, 300, 1e4, 1e7])
+def test_on_unscaled_data_a_right_rule_passes_or_is_told_to_scale(size):
+    x = np.random.default_rng(0).uniform(1, 2, (8, 2)) * size
+    report = nn.check_gradients(live(nn.dense(nn.tanh(nn.dense(nn.inputs(2), 4)), 1)), x, x[:, 0])
+    assert report.passed or "scale it with nn.Standard" in str(report)
+
+
+def test_a_trace_shows_a_neuron_worked_by_hand():
+    network = nn.Network(nn.dense(nn.inputs(2), 1), [2, -1, 0.5])
+    expected = (
+        "node 0: Input, shape (2, 1) value 1 3 gradient -6 3 "
+        "node 1: Dense(0), shape (1, 1) value -0.5 gradient -3 W 2 -1 b 0.5 dW -3 -9 db -3 "
+        "loss 2.25"
+    )
+    traced = nn.trace(network, [[1, 3]], [1]).replace("[", " ").replace("]", " ")
+    assert traced.split() == expected.split()

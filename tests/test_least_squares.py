@@ -7,7 +7,8 @@ import pytest
 from numpy import exp
 
 import nn
-from nn.least_squares import Residuals
+from nn.examples import examples
+from nn.restarts import Residuals
 
 NIST = {
     "Chwirut2": lambda b, x: exp(-b[0] * x) / (b[1] + b[2] * x),
@@ -37,16 +38,36 @@ def test_nist_certified_sums_of_squares_from_start_2(name, shared_data):
     assert found.cost == pytest.approx(certified, rel=1e-9, abs=0)
 
 
-def test_rosenbrock_from_several_starts_at_once():
-    def residuals(w):
-        return np.stack((10 * (w[:, 1] - w[:, 0] ** 2), 1 - w[:, 0]), axis=-1)
+def rosenbrock(**options):
+    return nn.levenberg_marquardt(
+        lambda w: [10 * (w[1] - w[0] ** 2), 1 - w[0]],
+        lambda w: [[-20 * w[0], 10], [-1, 0]],
+        [-1.2, 1],
+        **options,
+    )
 
-    def jacobian(w):
-        return np.array([[[-20 * a, 10], [-1, 0]] for a, _ in w])
 
-    found = nn.levenberg_marquardt(residuals, jacobian, [[-1.2, 1], [3, -3], [1, 1]])
-    assert np.allclose(found.weights, 1)
-    assert found.kept_step[2] == 0
+def test_running_out_of_steps_is_not_converging():
+    solved, cut_short = rosenbrock(), rosenbrock(steps=3)
+    assert solved.converged and np.allclose(solved.weights, 1)
+    assert not cut_short.converged and cut_short.cost > 0.1
+    x = np.random.default_rng(0).normal(size=(30, 2))
+    assert nn.train_least_squares(tanh_network(0), x, x[:, 0] ** 2, steps=2).converged is False
+
+
+@pytest.mark.parametrize(("x_size", "y_size"), [(1, 1e10), (1e10, 1), (1e10, 1e10), (1, 1e-10)])
+def test_a_line_is_found_at_any_scale(x_size, y_size):
+    x, network = np.linspace(1, 2, 20), nn.Network(nn.dense(nn.inputs(1), 1))
+    nn.train_least_squares(network, x * x_size, (3 * x + 1) * y_size)
+    assert network.predict(x * x_size)[:, 0] == pytest.approx((3 * x + 1) * y_size, rel=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:the network learnt little")
+def test_targets_near_1e10_move_a_tanh_network():
+    x = np.random.default_rng(0).uniform(-1, 1, (50, 2))
+    y, network = 1e10 * (2 + x[:, 0]), tanh_network(0)
+    nn.train_least_squares(network, x, y, steps=200)
+    assert nn.mse(network.predict(x)[:, 0], y) <= 1.001 * y.var()
 
 
 def test_decay_gives_ridge_regression():
@@ -61,16 +82,25 @@ def test_a_bound_holds_and_the_other_weights_adjust():
     A, y = np.array([[1.0, 1], [1, 0]]), np.array([1.0, 2])
     found = nn.levenberg_marquardt(lambda w: A @ w - y, lambda w: A, [0, 3], lower=0)
     assert found.weights == pytest.approx([1.5, 0])
+    found = nn.levenberg_marquardt(lambda w: A @ w + y, lambda w: A, [0, -3], upper=0)
+    assert found.weights == pytest.approx([-1.5, 0])
 
 
 def test_the_network_jacobian_matches_finite_differences():
     random, h = np.random.default_rng(0), nn.tanh(nn.dense(nn.inputs(3), 4))
     network = nn.Network(nn.dense(h + nn.sigmoid(nn.dense(h, 4)), 2))
-    problem = Residuals(network, random.normal(size=(5, 3)), np.ones((5, 2)), random.random(5))
-    w = random.normal(size=(2, network.size))
-    steps = 1e-6 * np.eye(network.size)
-    slopes = [(problem.values(w + step) - problem.values(w - step)) / 2e-6 for step in steps]
-    assert np.allclose(problem.jacobian(w), np.stack(slopes, axis=-1), atol=1e-8)
+    x, y, weight = random.normal(size=(900, 3)), np.ones((900, 2)), random.random(900)
+
+    def residuals(w):
+        errors = nn.Network(network.nodes[-1], w).predict(x) - y
+        return (np.sqrt(weight / weight.mean())[:, None] * errors).ravel()
+
+    starts = random.normal(size=(2, network.size))
+    problem = Residuals(network, examples(network, x, y, weight))
+    for w, JtJ, Jtr in zip(starts, *problem.normal_equations(starts), strict=True):
+        steps = 1e-6 * np.eye(network.size)
+        J = np.transpose([(residuals(w + step) - residuals(w - step)) / 2e-6 for step in steps])
+        assert np.allclose(JtJ, J.T @ J, atol=1e-5) and np.allclose(Jtr, J.T @ residuals(w))
 
 
 def tanh_network(seed):

@@ -131,8 +131,8 @@ def test_mangled_structure_never_gives_a_traceback(saved, run):
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError])
 def test_a_failed_write_leaves_the_earlier_file(saved, failure):
     before = saved.read_bytes()
-    with pytest.raises(failure), storage.replacing(saved) as temporary:
-        temporary.write_text("half")
+    with pytest.raises(failure), storage.replacing(saved) as file:
+        file.write(b"half")
         raise failure
     assert saved.read_bytes() == before
     assert os.listdir(saved.parent) == ["m.json"]

@@ -142,3 +142,20 @@ def test_the_folder_works_under_another_name(tmp_path):
     )
     output = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
     assert output == "7.0\n"
+
+
+def test_a_network_prints_its_layers():
+    lines = [line.split() for line in str(small_network()).splitlines()]
+    assert lines[2] == ["1", "Dense(0)", "4", "4", "x", "3", "16"]
+    assert lines[-1][0] == "26"
+
+
+@pytest.mark.parametrize("kind", [nn.MinMax, nn.Standard])
+def test_rounding_noise_is_not_stretched_but_a_small_true_spread_is(kind):
+    x = [[0.3, 1e9], [0.1 + 0.2, 1e9 + 1]]
+    assert np.ptp(kind.fit(x).transform(x), axis=0).round(6).clip(0, 1).tolist() == [0, 1]
+
+
+def test_standard_by_hand_and_without_masked_values():
+    scaler = nn.Standard.fit(np.ma.masked_equal([[1], [5], [-999]], -999))
+    assert scaler.transform([[7]]) == 2 and scaler.inverse([[-1]]) == 1

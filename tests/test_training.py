@@ -94,6 +94,8 @@ def test_divergence_names_the_epoch():
     ("x", "y", "options", "message"),
     [
         ([1, np.nan], [1, 2], {}, "x holds a blank"),
+        (np.ma.masked_equal([1, -999], -999), [1, 2], {}, "x holds a blank"),
+        ([1, 2], np.ma.masked_equal([1, -999], -999), {}, "y holds a blank"),
         ([1, 2], [1, 2, 3], {}, "same rows"),
         ([], [], {}, "at least one"),
         ([1], [1], {"patience": 2}, "validation set"),
@@ -110,3 +112,68 @@ def test_annealing_halves_the_second_of_two_steps():
     network = nn.Network(nn.dense(nn.inputs(1), 1), [0, 0])
     nn.train(network, [-1, 1], [-1, 1], optimizer=nn.GradientDescent(0.1), epochs=2, anneal=True)
     assert network.weights[0] == pytest.approx(0.28)
+
+
+class Momentum:
+    def __init__(self, momentum=0.0):
+        self.momentum, self.velocity = momentum, 0
+
+    def step(self, w, g):
+        self.velocity = self.momentum * self.velocity + g
+        w -= 0.1 * self.velocity
+
+
+class Inherited(Momentum, nn.GradientDescent):
+    pass
+
+
+@pytest.mark.parametrize("kind", [Momentum, Inherited])
+def test_an_optimizer_of_ones_own_keeps_its_settings(kind):
+    # The slopes are -2 and then -1.6, so w goes to 0.2, and then by 0.1 (0.5 · 2 + 1.6).
+    network, optimizer = nn.Network(nn.dense(nn.inputs(1), 1), [0, 0]), kind(0.5)
+    nn.train(network, [-1, 1], [-1, 1], optimizer=optimizer, epochs=2)
+    assert network.weights[0] == pytest.approx(0.46)
+    assert optimizer.velocity == 0
+
+
+class CrossEntropy(nn.Loss):
+    def forward(self, p, target):
+        return -target * np.log(p) - (1 - target) * np.log(1 - p)
+
+    def backward(self, p, target):
+        return (p - target) / (p * (1 - p))
+
+
+def test_a_loss_may_need_prediction_and_target_apart():
+    network = nn.Network(nn.sigmoid(nn.dense(nn.inputs(1), 1)))
+    x, y = [0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 1, 1, 1, 1, 0]
+    assert nn.check_gradients(network, x, y, CrossEntropy())
+    nn.train(network, x, y, loss=CrossEntropy(), optimizer=nn.GradientDescent(2), epochs=200)
+    assert network.weights == pytest.approx([np.log(9), np.log(1 / 3)], abs=1e-3)  # the log odds
+
+
+@pytest.mark.parametrize("trainer", [nn.train, nn.train_least_squares])
+@pytest.mark.parametrize("width", [1, 4])
+@pytest.mark.parametrize("rule", [lambda dy: dy, lambda dy: [dy[:, :1]], lambda dy: [dy, dy]])
+def test_a_misshapen_backward_rule_is_not_trained_on(trainer, width, rule):
+    class Misshapen(nn.Operation):
+        def forward(self, x):
+            return x
+
+        def backward(self, dy, y, x):
+            return rule(dy)
+
+    network = nn.Network(nn.dense(Misshapen()(nn.dense(nn.inputs(1), width)), 1))
+    with pytest.raises(ValueError, match=r"Misshapen.backward must return a list, \[dx\]"):
+        trainer(network, [1, 2, 3], [1, 2, 3])
+
+
+def test_unscaled_data_is_blamed_only_when_it_is_unscaled():
+    x = np.linspace(1, 2, 40)
+    with pytest.raises(FloatingPointError, match=r"epoch 1: x reaches 2e\+10: scale it"):
+        nn.train(line(), 1e10 * x, x)
+    with pytest.raises(FloatingPointError, match="lower the learning rate"):
+        nn.train(line(), x, x, optimizer=nn.GradientDescent(50))
+    network = nn.Network(nn.dense(nn.tanh(nn.dense(nn.inputs(1), 3)), 1))
+    with pytest.warns(UserWarning, match="little more than a constant, and x reaches"):
+        nn.train(network, 1000 * x, x)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..equation import Equation, Step
+from ..equation import Equation
+from ..terms import Step
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,17 @@ class Listing:
     ranges: Sequence[tuple[float, float]]  # of each input; empty if unknown
     units: Mapping[str, str]
     notes: Sequence[str]
+    prefix: str  # of each function's name
+    room: Equation | None  # in range, none of its outputs is negative
+
+    def conditions(self, inputs: Sequence[str], syntax: Syntax) -> list[str]:
+        """The comparisons that all hold in range."""
+        pairs = []
+        for name, (low, high) in zip(inputs, self.ranges, strict=True):
+            pairs += [(syntax.number(low), name), (name, syntax.number(high))]
+        if self.room:
+            pairs += [("0", formula) for formula in inlined(self.room, inputs, syntax.write)]
+        return [f"{less} <= {more}" for less, more in pairs]
 
     def legend(self, names: Sequence[str]) -> list[tuple[str, str]]:
         """(name as printed, what it is) for each input, then each output."""
@@ -29,7 +42,7 @@ class Listing:
         entries = []
         for k, (name, column) in enumerate(zip(printed, inputs + outputs, strict=True)):
             role = "input" if k < len(inputs) else "output"
-            words = [role, column * (column != name), *spans[k : k + 1]]
+            words = [role, column if column != name else "", *spans[k : k + 1]]
             unit = f"({self.units[column]})" if self.units.get(column) else ""
             entries.append((name, " ".join(filter(None, [*words, unit]))))
         return entries
@@ -58,8 +71,9 @@ class Syntax:
     terms_a_line: int = 2
 
     def write(self, step: Step, names: Sequence[str]) -> str:
-        template = self.functions.get(step.function, "{x}")
-        return template.format(x=self.sum(step, names), p=self.number(step.power))
+        template = self.functions.get(step.function, "{x}" if step.times is None else "({x})")
+        formula = template.format(x=self.sum(step, names), p=self.number(step.power))
+        return formula if step.times is None else names[step.times] + self.times + formula
 
     def sum(self, step: Step, names: Sequence[str]) -> str:
         """Signs stand between the terms, so that no two operators ever meet."""
@@ -71,7 +85,8 @@ class Syntax:
             terms.append((step.constant, self.number(abs(step.constant))))
         # Terms that hold whole sums of their own get a line each.
         nested = any(name.count(" ") > 4 for name in map(names.__getitem__, step.terms))
-        text = "\n" * (nested and step.function != "sum") + "-" * (terms[0][0] < 0) + terms[0][1]
+        text = "\n" if nested and step.function != "sum" else ""
+        text += ("-" if terms[0][0] < 0 else "") + terms[0][1]
         for k, (c, term) in enumerate(terms[1:], 1):
             full = nested or (k % self.terms_a_line == 0 and k < len(step.terms))
             text += ("\n" if full else " ") + ("- " if c < 0 else "+ ") + term
@@ -82,7 +97,7 @@ def inlined(
     equation: Equation,
     inputs: Sequence[str],
     write: Callable[[Step, Sequence[str]], str],
-    limit: int,
+    limit: float = math.inf,
 ) -> list[str]:
     """One formula for each output, or none as soon as any passes `limit` characters."""
     formulas, hidden = list(inputs), len(equation.steps) - len(equation.outputs)
@@ -91,9 +106,8 @@ def inlined(
         if len(formula) > limit:
             return []
         if k < hidden:
-            formula = (f"({formula})" if step.function == "sum" else formula).replace(
-                "\n", "\n    "
-            )
+            formula = f"({formula})" if step.function == "sum" else formula
+            formula = formula.replace("\n", "\n    ")
         formulas.append(formula)
     return formulas[-len(equation.outputs) :]
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate
 
-from ..equation import Step
+from ..terms import Step
 from .common import Listing, Syntax, harmless, inlined, short
 
 MAX_CHARACTERS, MAX_NESTING, MAX_STRING = 8192, 64, 255  # Excel's limits
@@ -17,6 +17,9 @@ EXCEL = Syntax(
         "relu": "MAX({x},0)",
         "exp": "EXP({x})",
         "log": "LN({x})",
+        "sqrt": "SQRT({x})",
+        "clip": "MAX(-1,MIN({x},1))",
+        "positive": "IF({x}>0,1,0)",
     },
     number=lambda number: short(number).upper(),
     times="*",
@@ -31,8 +34,7 @@ def excel(listing: Listing) -> str:
     if listing.ranges:
         # An empty cell would otherwise count as 0.
         tests = [f"COUNT({','.join(cells)})={len(cells)}"]
-        for name, (low, high) in zip(cells, listing.ranges, strict=True):
-            tests += [f"{name}>={EXCEL.number(low)}", f"{name}<={EXCEL.number(high)}"]
+        tests += [re.sub(r"\s", "", test) for test in listing.conditions(cells, EXCEL)]
         formulas = [f"IF(AND({','.join(tests)}),{formula},NA())" for formula in formulas]
     legend = listing.legend([*cells, *["result"] * len(equation.outputs)])
     # N("text") is 0: a comment that travels with the formula.

@@ -28,6 +28,9 @@ TEXT = Syntax(
         "relu": "max(0, {x})",
         "exp": "exp({x})",
         "log": "ln({x})",
+        "sqrt": "sqrt({x})",
+        "clip": "clip({x})",
+        "positive": "positive({x})",
         "yeo_johnson": "YJ({x}, {p})",
         "yeo_johnson_inverse": "invYJ({x}, {p})",
     },
@@ -46,6 +49,8 @@ YEO_JOHNSON = (
 )
 DEFINITIONS = {
     "sigmoid": "sigmoid(x) = 1 / (1 + exp(-x)).",
+    "clip": "clip(x) is x, held within -1 and 1.",
+    "positive": "positive(x) is 1 if x > 0, and otherwise 0.",
     "yeo_johnson": YEO_JOHNSON,
     "yeo_johnson_inverse": YEO_JOHNSON,
 }
@@ -90,7 +95,7 @@ def assignments(equation: Equation, names: Sequence[str], syntax: Syntax) -> lis
     inputs, outputs = len(equation.inputs), len(equation.outputs)
     trial = inlined(equation, "x" * inputs, TEXT.write, ONE_FORMULA // outputs)
     if trial:
-        formulas = inlined(equation, names[:inputs], syntax.write, 2**62)
+        formulas = inlined(equation, names[:inputs], syntax.write)
         return list(zip(names[-outputs:], formulas, strict=True))
     formulas = [syntax.write(step, names) for step in equation.steps]
     return list(zip(names[inputs:], formulas, strict=True))
@@ -106,7 +111,7 @@ def for_reading(listing: Listing) -> tuple[Equation, list[str]]:
     digits, errors = enough_digits(equation, x)
     worst = int(errors.argmax())
     size = f"{rounded_up(errors[worst]):g} {listing.units.get(equation.outputs[worst], '')}"
-    where = f" in {equation.outputs[worst]}, the worst output" * (len(errors) > 1)
+    where = f" in {equation.outputs[worst]}, the worst output" if len(errors) > 1 else ""
     notes.append(
         f"Rounding to {digits} significant digits adds an error of up to {size.strip()}{where} "
         f"(measured at {len(x):,} points across the input ranges)."

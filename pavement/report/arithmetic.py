@@ -56,7 +56,7 @@ def worked(equation: Equation, example: nn.Array, digits: int) -> list[tuple[str
     lines: list[tuple[str, ...]] = []
     for name, step in zip(names[len(values) :], equation.steps, strict=True):
         numbers = [f"({short(x)})" if x < 0 else short(x) for x in values]
-        values.append(float(f"{step.apply(step.argument(values))[0]:.{digits}g}"))
+        values.append(float(f"{step.value(values)[0]:.{digits}g}"))
         lines.append((name, TEXT.write(step, names), TEXT.write(step, numbers), short(values[-1])))
     return lines
 

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import nn
-from nn.equation import Equation, Step, spread_over
+from nn.equation import Equation, spread_over
+from nn.terms import Step
 
 if TYPE_CHECKING:
     from .model import RutModel
