@@ -36,7 +36,7 @@ def save(model: Model | Network, path: FilePath) -> None:
 
 def load(path: FilePath, operations: Sequence[type] = ()) -> Model:
     """Open a saved model. `operations` lists the classes of any operations of your own."""
-    content = read_document(path, "nn")
+    content = read_document(path, ["nn"])["model"]
     with explaining(path):
         return from_dict(content, operations)
 
@@ -125,8 +125,8 @@ def write_document(path: FilePath, name: str, content: dict[str, Any]) -> None:
         file.write(f"{text}\n".encode())
 
 
-def read_document(path: FilePath, name: str, verify: bool = True) -> dict[str, Any]:
-    """The content that `write_document` wrote. `verify=False` lets an edited file through."""
+def read_document(path: FilePath, formats: list[str], verify: bool = True) -> dict[str, Any]:
+    """What `write_document` wrote. `verify=False` lets an edited file through."""
     data = bytearray()
     with open(path, "rb") as file:
         while block := file.read(2**20):  # a pipe has no size to ask for
@@ -135,8 +135,8 @@ def read_document(path: FilePath, name: str, verify: bool = True) -> dict[str, A
                 raise ValueError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a model")
     with explaining(path):
         document = json.loads(data)
-        if document["format"] != name:
-            raise ValueError(f"its format is {document['format']!r}, not {name!r}")
+        if document["format"] not in formats:
+            raise ValueError(f"its format is {document['format']!r}, not {formats[0]!r}")
         if document["version"] != VERSION:
             raise ValueError(
                 f"it has format version {document['version']!r} and this release reads "
@@ -144,7 +144,7 @@ def read_document(path: FilePath, name: str, verify: bool = True) -> dict[str, A
             )
         if checksum(document["model"]) != document["sha256"] and verify:
             raise ValueError("it was edited or damaged after it was saved (the checksum differs)")
-        return dict(document["model"])
+        return dict(document)
 
 
 def checksum(content: dict[str, Any]) -> str:

@@ -1,32 +1,35 @@
-"""Rut-depth prediction and asphalt mix design, on `nn`.
+"""Fit any table, predict rut depth and design asphalt mixes, on `nn`.
 
 Importing this package, `load` and a model's `predict` need NumPy alone.
 """
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .lazy import exports
-
-__version__ = "0.1.0"
-__all__ = ["audit", "equation", "load", "mix", "read_table", "rut", "save", "write_table"]
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from . import mix, rut
-    from .export import equation
-    from .files import read_table, write_table
-    from .modelfile import load, save
-    from .report import audit
+    from . import mix as mix
+    from . import rut as rut
+    from .export import equation as equation
+    from .files import read_table as read_table
+    from .files import write_table as write_table
+    from .general import fit as fit
+    from .modelfile import load as load
+    from .modelfile import predict as predict
+    from .modelfile import save as save
+    from .report import audit as audit
 else:
-    __getattr__ = exports(
-        __name__,
-        audit="report",
-        equation="export",
-        load="modelfile",
-        save="modelfile",
-        read_table="files",
-        write_table="files",
-        mix="mix",
-        rut="rut",
-    )
+    # Nothing loads until it is asked for, so that the command can set NumPy's threads first.
+    MODULES = {"audit": "report", "equation": "export", "fit": "general", "mix": "mix", "rut": "rut"}
+    MODULES |= dict.fromkeys(["load", "predict", "save"], "modelfile")
+    MODULES |= dict.fromkeys(["read_table", "write_table"], "files")
+    __all__ = sorted(MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name not in MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = import_module(f"{__name__}.{MODULES[name]}")
+        return module if name == MODULES[name] else getattr(module, name)

@@ -1,51 +1,66 @@
-"""Opening and saving rut and mix models."""
+"""Opening and saving a model of any kind."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+import os
+from typing import Any
 
-from nn import storage
+import nn
+from nn.storage import FilePath, explaining, from_dict
 
-if TYPE_CHECKING:
-    from .mix.model import MixModel
-    from .rut.model import RutModel
+from .fitting import prediction, storage
+from .fitting.model import TableModel
+from .mix.model import MixModel
+from .rut.model import RutModel
+from .rut.paper import published_model
+from .rut.prediction import LTPP
 
-FORMAT = "nn-pavement"
 
-
-def load(name: storage.FilePath, *, verify: bool = True) -> Any:
-    """A RutModel or MixModel from a file, or the built-in "paper" or "ltpp".
+def load(name: FilePath, *, verify: bool = True) -> Any:
+    """A model from a file, or the built-in "paper" or "ltpp". A file of `nn.save` is an nn.Model.
 
     `verify=False` opens a file whose checksum shows that it was edited.
     """
     if name == "paper":
-        from .rut.paper import published_model
-
         return published_model()
-    path = Path(__file__).parent / "data" / "ltpp.json" if name == "ltpp" else Path(name)
-    if not path.exists():
-        raise FileNotFoundError(f"no model file {name}; the built-in models are paper and ltpp")
-    content = storage.read_document(path, FORMAT, verify)
-    with storage.explaining(name):
-        if content["kind"] == "rut":
-            from .rut.model import RutModel
-
-            return RutModel.from_dict(content)
-        if content["kind"] == "mix":
-            from .mix.model import MixModel
-
-            return MixModel.from_dict(content)
-        raise ValueError(f"its kind, {content['kind']!r}, is neither rut nor mix")
+    return model_in(document(name, verify), name)
 
 
-def opened(model: Any, kind: str | None = None) -> Any:
-    """A model, or the one that a name or path stands for. It must be of this `kind`, if given."""
-    model = model if hasattr(model, "kind") else load(model)
-    if kind not in (None, model.kind):
-        raise ValueError(f"this needs a {kind} model, and was given a {model.kind} model")
+def document(name: FilePath, verify: bool) -> dict[str, Any]:
+    return storage.document(LTPP if name == "ltpp" else name, verify)
+
+
+def model_in(document: dict[str, Any], name: FilePath) -> Any:
+    if document["format"] == "nn":
+        with explaining(name):
+            return from_dict(document["model"])
+    return storage.model_in(document, name, [TableModel, RutModel, MixModel])
+
+
+def opened(model: Any) -> Any:
+    """A model as given, or the one that a name or path stands for."""
+    if isinstance(model, str | os.PathLike):
+        return load(model)
+    return nn.Model(model) if isinstance(model, nn.Network) else model
+
+
+def save(model: Any, path: FilePath) -> None:
+    model = opened(model)
+    if isinstance(model, nn.Model):
+        nn.save(model, path)
+    else:
+        storage.write(model, path)
+
+
+def predict(model: Any, rows: Any, *, unchecked: bool = False) -> Any:
+    """`rows` plus the prediction, its 90% interval, and a note on any row left blank."""
+    return prediction.predict(predictor(model), rows, unchecked)
+
+
+def predictor(model: Any) -> TableModel:
+    model = opened(model)
+    if isinstance(model, nn.Model):
+        raise ValueError("a file of nn.save has no range or interval: use nn.load(path).predict")
+    if not isinstance(model, TableModel):
+        raise ValueError("this is a mix model: use 'pavement mix predict'")
     return model
-
-
-def save(model: RutModel | MixModel, path: storage.FilePath) -> None:
-    storage.write_document(path, FORMAT, {"kind": model.kind, **model.to_dict()})

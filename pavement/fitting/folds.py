@@ -54,3 +54,19 @@ def equal_group_weights(groups: Array) -> Array:
     """A weight for each row, such that the rows of each group add up to 1."""
     _, group, counts = np.unique(groups, return_inverse=True, return_counts=True)
     return 1 / counts[group]
+
+
+def joined(a: Array, b: Array) -> Array:
+    """Groups in which rows that share a number in `a`, or in `b`, are together."""
+    parent = list(range(a.max() + 1))
+
+    def root(group: int) -> int:
+        while parent[group] != group:
+            parent[group] = parent[parent[group]]  # a short cut for the next search
+            group = parent[group]
+        return group
+
+    first: dict[int, int] = {}
+    for group, other in zip(a.tolist(), b.tolist(), strict=True):
+        parent[root(group)] = root(first.setdefault(other, group))
+    return codes(np.array([root(group) for group in a.tolist()]))

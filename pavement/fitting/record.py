@@ -25,6 +25,7 @@ class Record:
     rows: int = 0  # before cleaning
     dropped: list[tuple[str, int]] = field(default_factory=list)  # (cleaning step, rows)
     group: str = ""  # the column whose values stayed on one side of every split
+    options: dict[str, Any] = field(default_factory=dict)  # what else a rerun must be told
     synthetic: bool = False
     credit: str = ""
     history: nn.History = field(default_factory=nn.History)

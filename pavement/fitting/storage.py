@@ -12,22 +12,26 @@ FORMAT = "nn-pavement"
 Model = TypeVar("Model")
 
 
-def read(path: storage.FilePath, classes: list[Any], verify: bool = True) -> Any:
-    """The model in a file, which must be of the kind of one of `classes`."""
+def document(path: storage.FilePath, verify: bool = True) -> dict[str, Any]:
     if not os.path.exists(path):
         raise FileNotFoundError(f"no model file {path}; the built-in rut models are paper and ltpp")
-    content = storage.read_document(path, FORMAT, verify)
+    return storage.read_document(path, [FORMAT, "nn"], verify)
+
+
+def model_in(document: dict[str, Any], path: storage.FilePath, classes: list[Any]) -> Any:
+    """The model in a file's document, which must be of the kind of one of `classes`."""
     with storage.explaining(path):
+        kind = document["model"]["kind"] if document["format"] == FORMAT else "plain nn"
         for cls in classes:
-            if cls.kind == content["kind"]:
-                return cls.from_dict(content)
-    raise wrong_kind(classes, content["kind"])
+            if cls.kind == kind:
+                return cls.from_dict(document["model"])
+    raise wrong_kind(classes, kind)
 
 
 def opened(model: Any, cls: type[Model]) -> Model:
     """A model of this class: as given, or from the file at that path."""
     if isinstance(model, str | os.PathLike):
-        return read(model, [cls])
+        return model_in(document(model), model, [cls])
     if not isinstance(model, cls):
         raise wrong_kind([cls], getattr(model, "kind", type(model).__name__))
     return model

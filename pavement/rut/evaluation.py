@@ -2,88 +2,64 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-import nn
-
-from ..modelfile import opened
+from ..fitting.evaluation import Evaluation, Trial, on_table, was_trained_on
+from ..fitting.folds import folds
+from ..fitting.rows import LEAST_GROUPS, Rows
 from ..table import Table
-from . import recipes, validation
+from .growth import bounds
 from .model import RutModel
+from .prediction import opened
 from .regression import regression_tables
-from .surveys import Surveys, read_surveys
+from .roads import id_columns
+from .surveys import Options, read_surveys, repeat_pairs, years_laid
+from .training import build, rut_baselines
+from .validation import NO_CHANGE, forecast_trials, outlook
 
 
-@dataclass
-class Evaluation:
-    is_training_data: bool
-    points: pd.DataFrame  # part, measured, predicted
-    scores: pd.DataFrame  # part, predictor, rows, r2, rmse_mm, coverage
-    regression: dict[str, pd.DataFrame]  # the paper's three tables, by title
-    dropped: list[tuple[str, int]]
-
-
-def evaluate(model: RutModel, surveys: Any) -> Evaluation:
+def evaluate(model: Any, surveys: Any) -> Evaluation:
     """Score a model beside the baselines. On its training data, cross-validate it again."""
-    model = opened(model, "rut")
-    table, record = Table(surveys), model.record
-    data = read_surveys(table, model.inputs, record.group if record.group in table else None)
-    is_training_data = data.fingerprint() == record.data_fingerprint
-    regression, unseen = regression_tables(data), None
-    if is_training_data:
-        unseen, _ = validation.cross_validate(
-            data, record.recipe, model.grouped_parts, record.seed or 0, None
-        )
-    else:
-        usable = model.faults(data.x, model.unchecked(data.x)).empty
-        if not usable.any():
-            raise ValueError(f"no row of {table.source} is within the model's training range")
-        data.dropped.append(("outside the training range, or impossible", int((~usable).sum())))
-        data.x, data.rut, data.site = data.x[usable], data.rut[usable], data.site[usable]
-    points, scores = assess(model, data, unseen)
-    return Evaluation(is_training_data, points, score_table(scores), regression, data.dropped)
+    model, table = opened(model), Table(surveys)
+    options = recorded_options(model, table)
+    data, _ = read_surveys(table, options)
+    # A table that does not date its surfaces is taken as it is.
+    judged = years_laid(table, data, options.since)[1] if "survey_date" in table else slice(None)
+    recent = data.take(judged)
+    if len(recent.y) < len(data.y):
+        older = f"not laid since {options.since:g}", len(data.y) - len(recent.y)
+        recent.dropped = [*data.dropped, older]
+    inside, shipped = on_table(model, recent, table.source)
+    forecasts = own_forecasts(model, table, on_table(model, data, table.source)[0], options)
+    rebuilt, trials = None, [shipped, *rut_baselines(shipped.part, inside, folds(inside.group))]
+    trials += forecasts
+    same_split = ", ".join(options.split_by) == model.record.group
+    if model.record.recipe != "published" and same_split and was_trained_on(model, table, data):
+        rebuilt, trials, _ = build(table, options, net=model.net)
+    return Evaluation(trials, inside, [shipped, *forecasts], rebuilt, "_mm", regression_tables(data))
 
 
-def assess(
-    model: RutModel, data: Surveys, unseen: nn.Array | None
-) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
-    """Points and scores for each part. `unseen` is the cross-validation of the training data."""
-    seed, fitted = model.record.seed or 0, model.unchecked(data.x)
-    points, scores = [], []
+def recorded_options(model: RutModel, table: Table) -> Options:
+    """Those of the training, where this table has their columns; else its own site and section."""
+    record = model.record
 
-    def add(part: str, rows: Any, predicted: nn.Array, site: Any, limits: Any = None) -> None:
-        measured, predicted = data.rut[rows], predicted[rows]
-        points.append(pd.DataFrame({"part": part, "measured": measured, "predicted": predicted}))
-        scores.append(validation.score(part, "network", measured, predicted, site, limits))
+    def present(names: list[str]) -> list[str]:
+        return names if all(name in table for name in names) else []
 
-    if unseen is None:
-        limits = model.interval and np.multiply.outer(model.interval, fitted)
-        add("this table", ..., fitted, data.site, limits)
-    elif model.record.recipe == "paper":
-        part = recipes.paper_parts(data.site, model.grouped_parts, seed)
-        for number, name in enumerate(recipes.PARTS):
-            add(name, part == number, fitted, None)
-        add("all rows", ..., fitted, None)
-        add(validation.UNSEEN, ..., unseen, data.site)
-    else:
-        # Each fold's interval is calibrated on the other folds, so its coverage can fail.
-        fold, limits = validation.site_folds(data, seed), np.empty((2, len(fitted)))
-        for held in (fold == k for k in np.unique(fold)):
-            ratios = validation.calibrate_interval(data.rut[~held], unseen[~held], data.site[~held])
-            limits[:, held] = np.multiply.outer(ratios, unseen[held])
-        add("training", ..., fitted, data.site)
-        add(validation.UNSEEN, ..., unseen, data.site, limits)
-    if np.ptp(data.site) > 0:
-        for name, predicted in validation.baselines(data, seed).items():
-            scores.append(
-                validation.score(scores[-1]["part"], name, data.rut, predicted, data.site)
-            )
-    return pd.concat(points, ignore_index=True), scores
+    ids = present(record.options.get("id", [])) or id_columns(table, None)
+    split_by = present(record.options.get("split_by", [record.group]))
+    split_by = split_by or present(["site"]) or present(["section"])
+    rest = model.grouped_parts, record.options.get("since"), record.seed or 0, record.credit
+    return Options(record.recipe, model.inputs, model.wear, ids, split_by, *rest)
 
 
-def score_table(scores: list[dict[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame(scores).astype({"r2": float, "rmse_mm": float, "coverage": float})
+def own_forecasts(model: RutModel, table: Table, data: Rows, options: Options) -> list[Trial]:
+    """The model's forecasts and bounds as it ships them, if the table has repeat surveys."""
+    pairs = repeat_pairs(table, data, options.id)
+    if not model.growth or len(np.unique(pairs.site)) < LEAST_GROUPS:
+        return []
+    depth = outlook(model.net, pairs).depth(model.growth.rates)
+    limits = bounds(model.growth.margins, depth, pairs.measured, pairs.years)
+    return forecast_trials(pairs, depth, limits, {NO_CHANGE: pairs.measured})

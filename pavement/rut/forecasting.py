@@ -1,151 +1,178 @@
-"""Year-by-year forecasts, and the year in which each road reaches the limit."""
+"""Year-by-year forecasts, and a network's roads ranked by their chance of passing a limit."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-import nn
+from nn import Array
 
-from ..modelfile import opened
-from ..table import Table
-from ..table.cells import shown
-from .growth import Outlook, bounds
-from .model import TIMED, RutModel
-from .prediction import interval, read_inputs, result_columns
+from ..fitting.prediction import result_columns
+from ..table import Table, typed_quantity
+from ..table.notes import Notes
+from ..table.options import option
+from .chance import chance_over
+from .growth import Outlook, advance, bounds
+from .model import TIMED, RutModel, cannot_advance
+from .prediction import opened
+from .roads import id_columns, latest_surveys
 
 MAX_YEARS = 100
 MAX_ROWS = 5_000_000  # roads x (years + 1)
+LIMIT_MM = 12.5
 
 
-def forecast(
-    model: RutModel,
-    roads: Any,
-    years: int,
-    *,
-    limit_mm: float = 12.5,
-    growth: float = 0.0,
-    unchecked: bool = False,
-) -> Any:
-    """One row for each road and year 0..`years`. `growth` is traffic's, in percent a year."""
-    model = opened(model, "rut")
-    table = Table(roads)
-    check_request(model, len(table), years, limit_mm, growth)
-    today, derived = read_inputs(table, model.inputs, table.numbers)
-    needs_traffic = "esal_total" in model.inputs
-    annual = table.measurements("esal_annual") if needs_traffic else np.zeros(len(table))
-    measured = measured_depths(table)
+def forecast(model: Any, roads: Any, years: int, **options: Any) -> Any:
+    """One row for each road and year 0..`years`. The options are those of `Forecast`."""
+    return Forecast(model, roads, years, **options).by_year()
 
-    road, year = np.divmod(np.arange(len(table) * (years + 1)), years + 1)
-    x = advance(model.inputs, today[road], annual[road], year, growth)
-    rut = model.unchecked(x)
-    limits = interval(model, rut)
-    known = ~np.isnan(measured[road]) & np.isfinite(rut)
-    with np.errstate(all="ignore"):
-        outlook = Outlook.of(
-            model.net, today[road[known]], x[known], measured[road[known]], year[known]
-        )
-        rut[known], limits[:, known] = outlook.shifted, np.nan
-        if model.growth:
-            rut[known] = model.growth.depth(outlook)
-            limits[:, known] = bounds(
-                model.growth.margins, rut[known], outlook.measured, outlook.years
+
+def summary(model: Any, roads: Any, years: int, **options: Any) -> Any:
+    """One row for each road, the most urgent first."""
+    return Forecast(model, roads, years, **options).summary()
+
+
+class Forecast:
+    """Each road's outlook from its latest survey. `growth` is traffic's, in percent a year."""
+
+    def __init__(
+        self,
+        model: Any,
+        roads: Any,
+        years: int,
+        *,
+        limit_mm: float | str = LIMIT_MM,
+        growth: float = 0.0,
+        unchecked: bool = False,
+        id: Sequence[str] | None = None,
+    ) -> None:
+        self.model, self.table = model, table = opened(model), Table(roads)
+        self.limit = typed_quantity(str(limit_mm), "rut_mm")
+        self.years, self.growth, self.unchecked = years, growth, unchecked
+        self.id = id_columns(table, id)
+        self.rows = rows = latest_surveys(table, self.id)
+        self.require_sound_request()
+        x, remarks = model.read(table)
+        needs_traffic = "esal_total" in model.inputs
+        annual = table.measurements("esal_annual") if needs_traffic else np.zeros(len(table))
+        self.today, self.annual, self.remarks = x[rows], annual[rows], remarks.texts[rows]
+        self.measured = measured_depths(table)[rows]
+        table.require_all_read()
+        self.faults_today = model.faults(self.today, model.unchecked(self.today)).texts
+        by_year = [self.year(year) for year in range(years + 1)]
+        self.columns = {name: np.stack([y[name] for y in by_year], 1) for name in by_year[0]}
+        self.reached = {
+            "years_to_limit": self.years_to_limit(self.columns["predicted_rut_mm"]),
+            "earliest_years_to_limit": self.years_to_limit(self.columns["rut_high_mm"]),
+        }
+
+    def require_sound_request(self) -> None:
+        if self.model.growing:
+            raise ValueError(f"this model cannot forecast: {cannot_advance(self.model.growing[0])}")
+        if not set(TIMED) & set(self.model.inputs):
+            raise ValueError(
+                "this model cannot forecast: it reads neither age_yr nor esal_total. The built-in "
+                "ltpp can, and so can one trained with --column age_yr=HEADER"
             )
+        if not isinstance(self.years, int | np.integer) or not 0 <= self.years <= MAX_YEARS:
+            raise ValueError(f"years must be a whole number from 0 to {MAX_YEARS}, not {self.years}")
+        if not 0 < self.limit < np.inf:
+            raise ValueError(f"the limit must be a depth above 0 mm, not {self.limit}")
+        if not -100 < self.growth <= 100:
+            raise ValueError(f"growth must be above -100 and at most 100 percent, not {self.growth}")
+        if self.growth and not {"esal_total", "esal_annual"} & set(self.model.inputs):
+            raise ValueError("this model reads no traffic, so it cannot allow for --growth")
+        if len(self.rows) * (self.years + 1) > MAX_ROWS:
+            raise ValueError(f"a forecast holds at most {MAX_ROWS:,} rows: use fewer roads or years")
 
-    notes = model.faults(x, rut)
-    notes.texts[np.isnan(annual[road]) & (year > 0)] = "esal_annual is blank"
-    # A road that starts outside the range has no sound starting point for any year.
-    notes.texts = np.where(notes.empty, notes.texts[year == 0][road], notes.texts)
-    columns = result_columns(model, rut, limits, notes, derived[road], unchecked)
-    given = ~np.isnan(columns["predicted_rut_mm"])
-    notes.add(given & ~known, "no measured depth: forecast from the inputs alone")
-    if model.growth:
-        horizon = model.growth.validated_years
-        notes.add(given & (year > horizon), f"beyond the {horizon} years validated")
-    else:
-        notes.add(given, "not validated on repeat surveys")
-    reached = {
-        name: years_to_limit(columns[source].reshape(-1, years + 1), measured, limit_mm)[road]
-        for name, source in (
-            ("years_to_limit", "predicted_rut_mm"),
-            ("earliest_years_to_limit", "rut_high_mm"),
-        )
-    }
-    return table.extended({"year": year, **columns, **reached}, road)
+    @np.errstate(all="ignore")
+    def depths(self, today: Array, later: Array, year: int) -> tuple[Array, Array]:
+        """The formula's depth and bounds: from the measured depth, or else from the inputs."""
+        model, known = self.model, ~np.isnan(self.measured)
+        depth = model.unchecked(later)
+        limits = model.bounds(depth)
+        ahead = Outlook.of(model.net, today[known], later[known], self.measured[known], year)
+        depth[known], limits[known] = ahead.shifted, np.nan
+        if model.growth:
+            depth[known] = ahead.depth(model.growth.rates)
+            limits[known] = bounds(model.growth.margins, depth[known], ahead.measured, ahead.years)
+        return depth, limits
+
+    def year(self, year: int) -> dict[str, Array]:
+        model = self.model
+        later = advance(model.inputs, self.today, self.annual, year, self.growth)
+        depth, limits = self.depths(self.today, later, year)
+        faults, remarks = model.faults(later, depth), Notes(len(depth))
+        faults.texts[np.isnan(self.annual) & (year > 0)] = "esal_annual is blank"
+        # A road that starts outside the range has no sound starting point for any year.
+        faults.texts = np.where(faults.empty, self.faults_today, faults.texts)
+        chance, remarks.texts = chance_over(self.limit, depth, limits), self.remarks.copy()
+        remarks.add(~faults.empty & ~np.isnan(chance), "chance_over_limit is extrapolated")
+        given = faults.empty | self.unchecked
+        remarks.add(given & np.isnan(self.measured), "no measured depth: forecast from the inputs alone")
+        validated = model.growth.validated_years if model.growth else 0
+        if not validated:
+            remarks.add(given, "not validated on repeat surveys")
+        elif year > validated:
+            remarks.add(given, f"beyond the {validated} years validated")
+        columns = result_columns(model, depth, limits, faults, remarks, self.unchecked)
+        return columns | {"chance_over_limit": chance}
+
+    def years_to_limit(self, depths: Array) -> Array:
+        """For depths (roads, years + 1): each road's first year at the limit, as text.
+
+        ">N" means not by year N, the last that has a number; "" means that no year has one.
+        """
+        over = depths >= self.limit
+        over[:, 0] |= self.measured >= self.limit
+        last = np.logical_and.accumulate(~np.isnan(depths), axis=1).sum(axis=1) - 1
+        years = np.arange(self.years + 1).astype(str).astype(object)
+        return np.where(over.any(axis=1), years[over.argmax(axis=1)], np.append(">" + years, "")[last])
+
+    def ranking(self) -> Array:
+        """The roads, most urgent first. One with a blank input is placed as an average road."""
+        model = self.model
+        today = np.where(np.isnan(self.today), model.mean, self.today).clip(model.low)
+        later = advance(model.inputs, today, np.nan_to_num(self.annual), self.years, self.growth)
+        depth, limits = self.depths(today, later, self.years)
+        shown = self.columns["chance_over_limit"][:, -1]
+        chance = np.where(np.isnan(shown), chance_over(self.limit, depth, limits), shown)
+        return np.lexsort((-depth, -chance) if model.growth else (-depth,))
+
+    def by_year(self, roads: Any = slice(None)) -> Any:
+        count = self.years + 1
+        rows = self.rows[roads].repeat(count)
+        columns = {"year": np.arange(len(rows)) % count}
+        columns |= {name: values[roads].ravel() for name, values in self.columns.items()}
+        columns |= {name: values[roads].repeat(count) for name, values in self.reached.items()}
+        return self.table.extended(columns, rows)
+
+    def headline(self) -> dict[str, Array]:
+        """What a summary adds to each road's own columns."""
+        predicted = self.columns["predicted_rut_mm"][:, 0]
+        last = {name: self.columns[name][:, -1] for name in ("chance_over_limit", "note")}
+        today = np.where(np.isnan(self.measured), predicted, self.measured)
+        return {"today_mm": today, **self.reached, **last}
+
+    def summary(self) -> Any:
+        order = self.ranking()
+        added = {name: values[order] for name, values in self.headline().items()}
+        return self.table.extended(added, self.rows[order])
 
 
-def measured_depths(table: Table) -> nn.Array:
+def measured_depths(table: Table) -> Array:
     """Today's depths; NaN where there is none. One under another header must not be missed."""
     if "rut_mm" in table or table.near_miss("rut_mm"):
         return table.measurements("rut_mm")
     for name in table.names:
         if re.search(r"(^|_)rut", name) and not re.search("predicted|rut_low|rut_high|limit", name):
+            header = table.header(name)
             raise ValueError(
-                f"{table.source} has no column rut_mm. If {shown(table.header(name))} is today's "
-                "measured depth, name it rut_mm or rut_in; if not, leave it out."
+                f"{table.source} has no column rut_mm. If {header!r} is not today's measured depth, "
+                f"leave it out. If it is, give its unit:{option('rut_mm', header)}"
+                + option("rut_in", header)
             )
     return np.full(len(table), np.nan)
-
-
-def check_request(model: RutModel, roads: int, years: int, limit_mm: float, growth: float) -> None:
-    if not set(TIMED) & set(model.inputs):
-        raise ValueError(
-            "this model cannot forecast: none of its inputs grows with time "
-            "(it reads neither age_yr nor esal_total). The built-in ltpp can."
-        )
-    if not isinstance(years, int | np.integer) or not 0 <= years <= MAX_YEARS:
-        raise ValueError(f"years must be a whole number from 0 to {MAX_YEARS}, not {years}")
-    if not 0 < limit_mm < np.inf:
-        raise ValueError(f"the limit must be a depth above 0 mm, not {limit_mm}")
-    if not -100 < growth <= 100:
-        raise ValueError(f"growth must be above -100 and at most 100 percent a year, not {growth}")
-    if roads * (years + 1) > MAX_ROWS:
-        raise ValueError(f"a forecast holds at most {MAX_ROWS:,} rows: use fewer roads or years")
-
-
-def advance(
-    names: list[str], x: nn.Array, annual: nn.Array, years: nn.Array, growth: float = 0.0
-) -> nn.Array:
-    """The inputs after `years`. Year k carries annual · (1 + g)ᵏ⁻¹ ESALs."""
-    g, x = growth / 100, x.copy()
-    years_of_traffic = np.expm1(years * np.log1p(g)) / g if g else years
-    for column, name in zip(x.T, names, strict=True):
-        if name == "age_yr":
-            column += years
-        elif name == "esal_total":
-            column += np.where(years > 0, annual * years_of_traffic, 0)
-        elif name == "esal_annual":
-            column *= (1 + max(g, 0)) ** years  # lighter traffic does not heal a rut
-    return x
-
-
-def years_to_limit(depths: nn.Array, measured: nn.Array, limit_mm: float) -> nn.Array:
-    """For each road's depths (roads, years + 1): the first year at the limit, as text.
-
-    ">N" means not by year N, the last that has a number; "" means that no year has one.
-    """
-    over = depths >= limit_mm
-    over[:, 0] |= measured >= limit_mm
-    last = np.cumprod(~np.isnan(depths), axis=1).sum(axis=1) - 1
-    never = np.array([f">{year}" for year in range(depths.shape[1])] + [""], object)[last]
-    return np.where(over.any(axis=1), over.argmax(axis=1).astype(str).astype(object), never)
-
-
-def by_urgency(result: Any) -> Any:
-    """A forecast cut to one line a road, the most urgent first. Its index is the road's place."""
-    year = result["year"].to_numpy()
-    last = result[year == year.max()]
-    roads = result[year == 0].reset_index(drop=True)
-    roads = roads.rename(columns={"predicted_rut_mm": "today_mm"})
-    roads[f"year_{year.max()}_mm"] = final = last["predicted_rut_mm"].to_numpy()
-    roads["note"] = last["note"].to_numpy()
-
-    roads["today_mm"] = np.fmax(roads["today_mm"], measured_depths(Table(result[year == 0])))
-    # Past the last year with a number, nothing rules the limit out: that is the earliest.
-    earliest = [
-        int(t.lstrip(">") or 0) + (not t.isdigit()) for t in roads["earliest_years_to_limit"]
-    ]
-    expected = [int(t) if t.isdigit() else MAX_YEARS + 1 for t in roads["years_to_limit"]]
-    return roads.iloc[np.lexsort((-np.fmax(final, roads["today_mm"]), earliest, expected))]

@@ -1,133 +1,97 @@
-"""A rut model: a small network, the range it was trained on, and its intervals."""
+"""A rut model: what any model has, plus the vocabulary of roads and a forecast."""
 
 from __future__ import annotations
 
-import re
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
-import nn
-from nn import storage
+from nn import Array, storage
 
-from ..fitting.record import Record
+from ..fitting.intervals import Ratios
+from ..fitting.model import TableModel
+from ..table import Table
+from ..table.columns import canonical
 from ..table.notes import Notes
+from ..table.options import option
 from .growth import Growth
 
 LTPP_INPUTS = "thickness_in", "temperature_c", "age_yr", "esal_total"
 PAPER_INPUTS = "thickness_in", "esal_annual", "temperature_c", "modulus_ksi"
 TIMED = "age_yr", "esal_total"  # these start at 0 on a new surface, and grow with time
-AGE = re.compile(r"age|years")
-TRAFFIC = re.compile(r"[ckm]?esals?|traffic|trucks?|axles?|aa?dtt?|msa")
-
-
-def is_age(name: str) -> bool:
-    return any(map(AGE.fullmatch, name.split("_")))
-
-
-def is_age_or_traffic(name: str) -> bool:
-    """Whether rut depth must never fall as this input rises."""
-    return is_age(name) or any(map(TRAFFIC.fullmatch, name.split("_")))
+WEAR = *TIMED, "esal_annual"  # a rut never gets shallower with more of these
+DERIVED = "esal_total taken as esal_annual x age_yr"
 
 
 @dataclass(eq=False)
-class RutModel:
+class RutModel(TableModel):
     kind: ClassVar[str] = "rut"
+    plain: ClassVar[bool] = False
+    interval_type: ClassVar[Any] = Ratios
 
-    net: nn.Model
-    low: nn.Array  # low, high and mean have one value for each input
-    high: nn.Array
-    mean: nn.Array
-    record: Record
-    interval: tuple[float, float] | None = None  # the 90% bounds, as multiples of the prediction
     growth: Growth | None = None  # how a measured depth moves on; None without repeat surveys
+    growing: list[str] = field(default_factory=list)  # inputs that a forecast would wrongly freeze
     grouped_parts: bool = False  # the paper's recipe: its 70/15/15 split kept groups whole
 
+    def __post_init__(self) -> None:
+        self.never_negative = True
+
     @property
-    def inputs(self) -> list[str]:
-        return list(self.net.input_names)
+    def result_names(self) -> list[str]:
+        return ["predicted_rut_mm", "rut_low_mm", "rut_high_mm"]
 
-    def predict(self, *, unchecked: bool = False, **values: Any) -> Any:
-        """Rut depth in mm, from scalars or arrays given by input name.
+    @property
+    def wear(self) -> list[str]:
+        """The inputs with which the rut must never fall: the vocabulary's, and any named."""
+        return [name for name in self.inputs if name in self.rising or is_wear(name)]
 
-        Raises ValueError for a blank, a value outside the training range or an impossible
-        result, unless `unchecked`.
-        """
-        try:
-            columns = [values[name] for name in self.net.input_names]
-        except KeyError:
-            from .prediction import match_keywords
-
-            columns = match_keywords(self, values)
-        try:
-            x = np.array(columns, np.float64)
-        except ValueError:  # their shapes differ
-            x = np.array(np.broadcast_arrays(*columns), np.float64)
-        shape, x = x.shape[1:], x.reshape(len(columns), -1).T
-        if unchecked:
-            rut = self.unchecked(x)
-        else:
-            if np.count_nonzero((self.low <= x) & (x <= self.high)) < x.size:
-                raise self.refusal(x)
-            rut = self.net.predict(x)
-            if np.count_nonzero(rut >= 0) < rut.size:
-                raise self.refusal(x)
-        return rut.reshape(shape) if shape else rut.item()
-
-    def unchecked(self, x: nn.Array) -> nn.Array:
-        """(rows, inputs) -> the raw depth of each row; NaN where the formula has no value."""
-        with np.errstate(all="ignore"):
-            return np.where(np.isfinite(x).all(axis=1), self.net.predict(x)[:, 0], np.nan)
-
-    def faults(self, x: nn.Array, rut: nn.Array) -> Notes:
-        """For each row that gets no number, why."""
-        notes = Notes(len(x))
-        for name, column, low, high in zip(self.inputs, x.T, self.low, self.high, strict=True):
-            span = f"the training range ({low:.10g} to {high:.10g})"
-            notes.add(np.isnan(column), f"{name} is blank")
-            notes.add(column < low, f"{name} is below {span}")
-            notes.add(column > high, f"{name} is above {span}")
-        notes.add((rut < 0) | np.isinf(rut), "the result is negative, which is impossible")
-        return notes
-
-    def refusal(self, x: nn.Array) -> ValueError:
-        notes = self.faults(x, self.unchecked(x)).texts
-        first = int(np.argmax(notes != ""))
-        place = f"at index {first}, " if len(x) > 1 else ""
-        return ValueError(f"{place}{notes[first]}; unchecked=True gives the raw number")
+    def read(self, table: Table) -> tuple[Array, Notes]:
+        return read_inputs(table, self.inputs, table.numbers)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "record": asdict(self.record),
-            "low": self.low.tolist(),
-            "high": self.high.tolist(),
-            "mean": self.mean.tolist(),
-            "interval": self.interval,
-            "growth": self.growth and storage.describe(self.growth),
-            "grouped_parts": self.grouped_parts,
-            "net": storage.to_dict(self.net),
-        }
+        growth = self.growth and storage.describe(self.growth)
+        own = {"growth": growth, "growing": self.growing, "grouped_parts": self.grouped_parts}
+        return super().to_dict() | own
 
     @classmethod
-    def from_dict(cls, content: dict[str, Any]) -> RutModel:
-        net = storage.from_dict(content["net"])
-        if len(net.output_names) != 1 or net.network.weights.ndim != 1:
-            raise ValueError("a rut model is one network with one output")
-        low, high, mean = (
-            np.array(content[key], np.float64).reshape(len(net.input_names))
-            for key in ("low", "high", "mean")
-        )
-        if not ((low <= mean) & (mean <= high)).all():
-            raise ValueError("an input's low, mean and high are not in order")
-        interval = content["interval"]
-        return cls(
-            net,
-            low,
-            high,
-            mean,
-            Record.from_dict(content["record"]),
-            None if interval is None else (float(interval[0]), float(interval[1])),
-            None if content["growth"] is None else storage.rebuild(content["growth"], [Growth]),
-            bool(content["grouped_parts"]),
-        )
+    def from_dict(cls, content: dict[str, Any], **others: Any) -> RutModel:
+        growth = None if content["growth"] is None else storage.rebuild(content["growth"], [Growth])
+        growing, grouped = list(map(str, content.get("growing", []))), bool(content["grouped_parts"])
+        model = super().from_dict(content, growth=growth, growing=growing, grouped_parts=grouped)
+        if growth and growth.rates.shape != (2, len(model.inputs) + 2):
+            raise ValueError("its forecast does not fit its inputs")
+        return model
+
+
+def is_wear(name: str) -> bool:
+    """Whether the vocabulary knows a name, however it is spelt, as age or traffic."""
+    return canonical(name) in (*WEAR, "esal", "esals")
+
+
+def cannot_advance(name: str) -> str:
+    return (
+        f"{name} may grow from year to year, and a forecast can advance only age_yr and esal_total. "
+        "Train with it as one of those, in --inputs too:"
+        + option("esal_total", name)
+        + option("age_yr", name)
+    )
+
+
+def read_inputs(
+    table: Table, names: Sequence[str], read: Callable[[str], Array]
+) -> tuple[Array, Notes]:
+    """The inputs as (rows, inputs), and a note on each row whose esal_total was derived."""
+    derivable = "esal_annual" in table and "age_yr" in table and not table.near_miss("esal_total")
+    table.require(*(name for name in names if name in table or name != "esal_total" or not derivable))
+    x = np.array([read(name) if name in table else np.full(len(table), np.nan) for name in names])
+    notes = Notes(len(table))
+    if derivable and "esal_total" in names:
+        total = x[names.index("esal_total")]
+        if np.isnan(total).any():
+            product = read("esal_annual") * read("age_yr")
+            derived = np.isnan(total) & ~np.isnan(product)
+            total[derived] = product[derived]
+            notes.add(derived, DERIVED)
+    return x.T, notes

@@ -1,10 +1,12 @@
-"""The rut paper's published model: its weight matrices, and the figures of its Table 3."""
+"""The rut paper: its published weights, the figures of its Table 3, and its way of training."""
 
 import numpy as np
 
 import nn
 
+from ..fitting.folds import parts
 from ..fitting.record import Record
+from ..fitting.rows import Rows
 from .model import PAPER_INPUTS, RutModel
 
 # One row for each hidden unit; the columns are thickness, ESAL, temperature and modulus.
@@ -21,6 +23,7 @@ LOW = 2.99, 3011.0, 16.20, 13.35
 HIGH = 10.90, 557000.0, 25.5, 17.77
 MEAN = 6.59, 218056.5, 22.08, 14.93
 RUT_LOW, RUT_HIGH = 1.0, 21.0
+PARTS = {"training": 0.7, "validation": 0.15, "test": 0.15}
 CAUTION = "The published equation predicts less rutting with more traffic: plan with ltpp."
 
 
@@ -50,3 +53,32 @@ def published_model() -> RutModel:
         ],
     )
     return RutModel(net, np.array(LOW), np.array(HIGH), np.array(MEAN), record)
+
+
+def paper_parts(data: Rows, grouped: bool, seed: int) -> nn.Array:
+    """0, 1 or 2 for each row: the paper's split of rows or, if `grouped`, of sites."""
+    return parts(data.group if grouped else np.arange(len(data.y)), list(PARTS.values()), seed)
+
+
+def fit_paper(data: Rows, grouped: bool, seed: int) -> tuple[nn.Model, nn.History]:
+    """Scale to [-1, 1], fit one part by Levenberg-Marquardt, and stop early on the next."""
+    net = nn.Model(
+        nn.Network(tanh_layers(len(data.names)), seed=seed),
+        [nn.MinMax.fit(data.x, to=(-1, 1))],
+        [nn.MinMax.fit(data.y[:, None], to=(-1, 1))],
+        data.names,
+        ["rut_mm"],
+    )
+    part = paper_parts(data, grouped, seed)
+    z, target = net.scale_inputs(data.x), net.scale_outputs(data.y)
+    history = nn.train_least_squares(
+        net.network,
+        z[part == 0],
+        target[part == 0],
+        validation=(z[part == 1], target[part == 1]),
+        restarts=5,
+        seed=seed,
+        shrink=0.1,  # MATLAB's
+        tolerance=1e-7,
+    )
+    return net, history

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..fitting.baselines import linear_fit
 from ..fitting.scores import r_squared
-from .surveys import Surveys
+from ..fitting.rows import Rows
 
 
 @np.errstate(all="ignore")  # too few rows or a constant column leave blanks
-def regression_tables(data: Surveys) -> dict[str, pd.DataFrame]:
+def regression_tables(data: Rows) -> dict[str, Any]:
     """As in the paper, each row counts as independent: repeat surveys make p look too small."""
-    x, y = data.x, data.rut
+    import pandas as pd
+
+    x, y = data.x, data.y
     rows, freedom = len(y), np.float64(max(len(y) - x.shape[1] - 1, 0)) or np.nan
     c = linear_fit(x, y)
     fitted = c[0] + x @ c[1:]

@@ -1,14 +1,17 @@
 """A synthetic road network, for lessons and trials. It is not a model of real roads."""
 
+from typing import Any
+
 import numpy as np
-import pandas as pd
 
 SURVEYS = 8  # of each site
 MAX_SITES = 50_000
 
 
-def simulate(sites: int = 60, seed: int = 0) -> pd.DataFrame:
+def simulate(sites: int = 60, seed: int = 0) -> Any:
     """Repeat surveys of made-up roads. Each site has a quality that no input reveals."""
+    import pandas as pd
+
     if not 1 <= sites <= MAX_SITES:
         raise ValueError(f"sites must be from 1 to {MAX_SITES:,}, not {sites}")
     random, per_site = np.random.default_rng(seed), (sites, 1)
@@ -22,6 +25,7 @@ def simulate(sites: int = 60, seed: int = 0) -> pd.DataFrame:
     rut = (1 + rut) * quality + random.normal(0, 0.5, age.shape)
     columns = {
         "site": np.array([[f"S{number + 1:03}"] for number in range(sites)]),
+        "section": np.array([[f"S{number + 1:03}-1"] for number in range(sites)]),
         "thickness_in": thickness,
         "temperature_c": temperature,
         "age_yr": age,

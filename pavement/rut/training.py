@@ -3,164 +3,195 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 import nn
+from nn import Array
 
-from ..fitting.folds import equal_group_weights
+from ..fitting.evaluation import NETWORK, Trial, baselines, unseen_bounds, verdict
+from ..fitting.folds import cross_fit, folds
+from ..fitting.intervals import Ratios
 from ..fitting.record import Record
+from ..fitting.rows import LEAST_GROUPS, Rows, require_enough, require_inputs, resolved
 from ..table import Table
-from . import validation
-from .evaluation import assess
-from .growth import Growth, Outlook, bounds
-from .model import TIMED, RutModel, is_age_or_traffic
-from .surveys import Pairs, Surveys, choose_inputs, read_surveys, repeat_pairs
+from .model import LTPP_INPUTS, PAPER_INPUTS, TIMED, WEAR, RutModel, cannot_advance
+from .paper import PARTS, fit_paper, paper_parts
+from .recipes import fit_default, fit_since
+from .roads import id_columns
+from .surveys import Options, growing_inputs, read_surveys, repeat_pairs, years_laid
+from .validation import learn_growth
 
-MIN_ROWS = 10
-MIN_SITES = 3  # one to score on, and two to choose the weight decay with
+MAX_INPUTS = 20
+FEW_SITES = 20
+UNSEEN = "unseen sites"
+Names = Sequence[str] | None
 
 
-def train(
-    surveys: Any,
-    *,
-    inputs: Sequence[str] | None = None,
+def train(surveys: Any, *, progress: nn.Progress | None = None, **options: Any) -> RutModel:
+    """Fit a model to a table of surveys. Its `record` holds the scores and remarks."""
+    table = Table(surveys)
+    return build(table, checked_options(table, **options), progress)[0]
+
+
+def checked_options(
+    table: Table,
+    inputs: Names = None,
     recipe: str = "default",
     group: str | None = None,
+    id: Names = None,
+    separate_roads: bool = False,
+    rising: Names = None,
+    since: float | None = None,
     seed: int = 0,
     credit: str = "",
-    progress: nn.Progress | None = None,
-) -> RutModel:
-    """Fit a model to a table of surveys. Its `record` holds the scores and remarks."""
+) -> Options:
     if recipe not in ("default", "paper"):
         raise ValueError(f"the recipe is default or paper, not {recipe!r}")
-    table = Table(surveys)
-    data = read_surveys(table, choose_inputs(table, inputs), group)
+    if recipe == "paper" and (rising or since is not None):
+        raise ValueError("the paper's recipe has no --rising and no --since")
+    if separate_roads and id:
+        raise ValueError("--id says which rows are one road, and --separate-roads that none are")
+    names, told = choose_inputs(table, inputs), resolved(table, rising)
+    require_inputs(told, names, "--rising")
+    ids = [] if separate_roads else id_columns(table, id)
+    split_by = site_columns(table, group, ids if id else [], separate_roads)
+    held = [name for name in names if recipe == "default" and name in (*WEAR, *told)]
     grouped_parts = recipe == "paper" and bool(group)
-    check_enough(data, table.source, MIN_SITES + grouped_parts)
-    unseen, fold_nets = validation.cross_validate(data, recipe, grouped_parts, seed, progress)
-    everything = np.ones(len(data.rut), bool)
-    net, history = validation.fit_recipe(data, everything, recipe, grouped_parts, seed)
+    return Options(recipe, names, held, ids, split_by, grouped_parts, since, seed, credit)
+
+
+def choose_inputs(table: Table, inputs: Names) -> list[str]:
+    if inputs is None:
+        has_ltpp = all(name in table or table.near_miss(name) for name in LTPP_INPUTS)
+        has_paper = all(name in table for name in PAPER_INPUTS)
+        if not has_ltpp and (has_paper or "age_yr" not in table and "modulus_ksi" in table):
+            return list(PAPER_INPUTS)
+        return list(LTPP_INPUTS)
+    names = resolved(table, inputs)
+    if not 1 <= len(names) <= MAX_INPUTS:
+        raise ValueError(f"inputs must name 1 to {MAX_INPUTS} columns")
+    if "rut_mm" in names:
+        raise ValueError("rut_mm is what the model predicts, so it cannot be an input")
+    return names
+
+
+def site_columns(table: Table, group: str | None, ids: list[str], separate: bool) -> list[str]:
+    """The columns whose rows stay on one side of every split."""
+    if group:
+        return [table.resolve(group)]
+    if "site" in table or table.near_miss("site"):
+        return ["site"]  # a misspelt one is refused later: passing over it would split its sites
+    if ids or separate:
+        return ids
+    if "section" in table:
+        return ["section"]
+    raise ValueError(
+        f"{table.source} has no site or section column, and scores mislead if one road is on both "
+        "sides of a split. Say which rows belong together:\n"
+        "  --id COLUMN,COLUMN   rows that agree in these are surveys of one road\n"
+        "  --group COLUMN       rows that share this are neighbours, as on one route\n"
+        "  --separate-roads     every row is a different road\n"
+        f"Its columns are: {', '.join(table.names[:40])}"
+    )
+
+
+def build(
+    table: Table, options: Options, progress: nn.Progress | None = None, net: Any = None
+) -> tuple[RutModel, list[Trial], Rows]:
+    """The model, the predictions behind its scores, and its rows. `net` stands for the last fit."""
+    data, remarks = read_surveys(table, options)
+    require_enough(data, table.source, LEAST_GROUPS + options.grouped_parts)
+    fold, nets = folds(data.group, seed=options.seed), []
+    laid, judged = years_laid(table, data, options.since)
+    if len(set(fold[judged])) < LEAST_GROUPS:
+        raise ValueError(f"{table.source} has too few sites laid since {options.since:g}")
+
+    def fit(rows: Any) -> tuple[nn.Model, nn.History]:
+        if options.recipe == "paper":
+            return fit_paper(data.take(rows), options.grouped_parts, options.seed)
+        if options.since is None:
+            return fit_default(data.take(rows), options.rising, options.seed)
+        return fit_since(data.take(rows), laid[rows], options.since, options.rising, options.seed)
+
+    def predict(seen: Array, unseen: Array) -> Array:
+        if progress:
+            progress(len(nets), fold.max() + 2)
+        nets.append(fit(seen)[0])
+        return nets[-1].predict(data.x[unseen])[:, 0]
+
+    scored, unseen = data.take(judged), cross_fit(predict, fold)[judged]
+    net, history = (net, nn.History()) if net else fit(slice(None))
+    fitted = net.predict(scored.x)[:, 0]
+    held_out = unseen_trials(scored, unseen, fold[judged], options)
+    trials = [*training_trials(scored, fitted, options), *held_out]
+    outcome, useful = verdict(held_out)
+    remarks = [outcome, *remarks, *cautions(scored, fitted, options)]
+
+    interval, growth, growing = None, None, []
+    if set(TIMED) & set(data.names):
+        pairs = repeat_pairs(table, data, options.id)
+        growing = growing_inputs(data.names, options.rising, pairs)
+        if options.recipe == "default" and not growing:
+            site_fold = dict(zip(data.group.tolist(), fold.tolist(), strict=True))
+            growth, forecasts, remark = learn_growth(net, pairs, site_fold, nets)
+            trials, remarks = trials + forecasts, [*remarks, remark]
+    if growing:
+        remarks.append(f"It cannot forecast: {cannot_advance(growing[0])}")
+    if options.recipe == "default":
+        interval = Ratios.fit(scored.y, unseen, scored.group)
     record = Record.of(
         table,
-        recipe,
-        seed,
+        options.recipe,
+        options.seed,
         data_fingerprint=data.fingerprint(),
         dropped=data.dropped,
-        group=data.group,
-        credit=credit,
+        group=", ".join(options.split_by),
+        options={key: asdict(options)[key] for key in ("id", "split_by", "since")},
+        credit=options.credit,
         history=history,
+        scores=[trial.line("_mm") for trial in trials],
+        remarks=remarks,
+        caution="" if useful else outcome,
     )
     low = np.where(np.isin(data.names, TIMED), 0.0, data.x.min(axis=0))
-    model = RutModel(net, low, data.x.max(axis=0), data.x.mean(axis=0), record)
-    model.grouped_parts = grouped_parts
-    if recipe == "default":
-        model.interval = validation.calibrate_interval(data.rut, unseen, data.site)
-    record.scores = assess(model, data, unseen)[1]
-    outcome, useful = verdict(record.scores)
-    record.remarks, record.caution = [outcome, *data.remarks], "" if useful else outcome
-    if recipe == "default":
-        rising = ", ".join(filter(is_age_or_traffic, data.names))
-        record.remarks.append(f"Inputs that can only deepen the rut: {rising or 'none'}.")
-    if recipe == "default" and set(TIMED) & set(data.names):
-        site_fold = np.zeros(data.sites, int)
-        site_fold[data.site] = validation.site_folds(data, seed)
-        learn_growth(model, repeat_pairs(table, data), site_fold, fold_nets)
-    if np.ptp(model.unchecked(data.x)) < 0.01 * data.rut.std():
-        record.remarks.append("No trend held from site to site: every road gets the mean depth.")
-    if data.sites < 20:
-        record.remarks.append(f"With only {data.sites} sites, scores and intervals are rough.")
-    if record.synthetic:
-        record.remarks.append("The table is synthetic, and so are this model and its scores.")
+    box = low, data.x.max(axis=0), data.x.mean(axis=0)
+    own = {"growth": growth, "growing": growing, "grouped_parts": options.grouped_parts}
     if progress:
         progress(1, 1)
-    return model
+    return RutModel(net, *box, record, interval, options.rising, **own), trials, data
 
 
-def check_enough(data: Surveys, source: str, sites: int) -> None:
-    rows = max(MIN_ROWS, len(data.names) + 2)
-    if len(data.rut) < rows:
-        raise ValueError(f"{source} has {len(data.rut)} complete rows; training needs {rows}")
-    if data.sites < sites:
-        raise ValueError(
-            f"{source} has {data.sites} {data.group or 'road'} value(s), and scoring on unseen "
-            f"sites needs {sites}. Add sites, or name a finer column with --group."
-        )
-    if np.ptp(data.rut) == 0:
-        raise ValueError(f"rut_mm is constant in {source}, so there is nothing to learn")
-    for name, column in zip(data.names, data.x.T, strict=True):
-        if np.ptp(column) == 0:
-            raise ValueError(
-                f"{name} is constant ({column[0]:g}) in {source}, so its effect cannot be "
-                "learnt. Leave it out with --inputs."
-            )
+def training_trials(data: Rows, fitted: Array, options: Options) -> list[Trial]:
+    if options.recipe == "default":
+        return [Trial.of("training", NETWORK, data, fitted)]
+    part, row = paper_parts(data, options.grouped_parts, options.seed), np.arange(len(fitted))
+    chosen = {name: part == k for k, name in enumerate(PARTS)} | {"all rows": part >= 0}
+    # As in the paper, each row counts once here.
+    return [Trial(name, NETWORK, data.y[k], fitted[k], row[k]) for name, k in chosen.items()]
 
 
-def verdict(scores: list[dict[str, Any]]) -> tuple[str, bool]:
-    """The scores in a sentence, and whether the network is of any use."""
-    r2 = {s["predictor"]: s["r2"] for s in scores if s["part"] == validation.UNSEEN}
-    # With few sites the mean of the others scores below 0, and beating that shows nothing.
-    net, mean = r2.pop("network"), max(r2.pop("mean"), 0)
-    linear = max(r2.values())
-    if net > mean:
-        beaten = "both the mean and" if net > linear else "the mean, but not"
-        return f"On unseen sites the network beats {beaten} linear regression.", True
-    outcome = "beats neither the mean nor linear regression"
-    if net > linear:
-        outcome = "does not beat the mean (R² 0), and neither does linear regression"
-    return f"On unseen sites the network {outcome}: do not plan with it.", False
+def unseen_trials(data: Rows, unseen: Array, fold: Array, options: Options) -> list[Trial]:
+    bounds = unseen_bounds(Ratios, data, unseen, fold) if options.recipe == "default" else None
+    return [Trial.of(UNSEEN, NETWORK, data, unseen, bounds), *rut_baselines(UNSEEN, data, fold)]
 
 
-def learn_growth(model: RutModel, pairs: Pairs, site_fold: nn.Array, nets: list[nn.Model]) -> None:
-    """Fit the forecast from a measured depth; score and calibrate it on unseen sites."""
-    fold = site_fold[pairs.site]
-    if len(np.unique(fold)) < MIN_SITES:
-        model.record.remarks.append(
-            "Forecasts are not validated: that takes age_yr, and repeat surveys of three named "
-            "sites. From a measured depth they follow the network's curve, with no interval."
-        )
-        return
+def rut_baselines(part: str, data: Rows, fold: Array) -> list[Trial]:
+    wear = np.isin(data.names, WEAR)
+    logged = {"linear regression, log age and traffic": nn.Log(wear, 1).transform(data.x)}
+    return baselines(part, data, fold, logged if wear.any() else {})
 
-    def outlook(net: nn.Model, some: Pairs) -> Outlook:
-        return Outlook.of(net, some.today, some.later, some.measured, some.years)
 
-    def fit(net: nn.Model, some: Pairs) -> Growth:
-        return Growth.fit(outlook(net, some), some.depth, equal_group_weights(some.site))
-
-    def margins(rows: nn.Array) -> nn.Array:
-        some = pairs.take(rows)
-        error = some.depth - depth[rows]
-        return validation.calibrate_margins(error, some.measured, some.years, some.site)
-
-    depth, shifted, alone = np.empty((3, len(fold)))
-    for k in np.unique(fold):
-        held = outlook(nets[k], pairs.take(fold == k))
-        depth[fold == k] = fit(nets[k], pairs.take(fold != k)).depth(held)
-        shifted[fold == k] = held.shifted
-        alone[fold == k] = nets[k].predict(pairs.later[fold == k])[:, 0]
-    limits = np.empty((2, len(fold)))
-    for held_out in (fold == k for k in np.unique(fold)):
-        some = pairs.take(held_out)
-        limits[:, held_out] = bounds(margins(~held_out), depth[held_out], some.measured, some.years)
-
-    # Validated as far ahead as a tenth of the sites, and at least three, were followed.
-    reach = np.zeros(len(site_fold))
-    np.maximum.at(reach, pairs.site, pairs.years)
-    horizon = np.sort(reach)[-max(MIN_SITES, len(set(pairs.site)) // 10)]
-    rates = fit(model.net, pairs).rates
-    model.growth = Growth(rates, margins(np.ones(len(fold), bool)), int(horizon))
-    model.record.remarks.append(f"Forecasts are validated up to {int(horizon)} years ahead.")
-
-    part, rows = "forecast, 3 to 10 years", (pairs.years >= 3) & (pairs.years <= 10)
-    if not rows.any():
-        part, rows = "forecast", ~rows
-    some = pairs.take(rows)
-    for name, predicted, interval in (
-        ("from the measured depth", depth, limits[:, rows]),
-        ("curve shifted to the measured depth", shifted, None),
-        ("no change", pairs.measured, None),
-        ("inputs alone", alone, None),
-    ):
-        line = validation.score(part, name, some.depth, predicted[rows], some.site, interval)
-        model.record.scores.append(line)
+def cautions(data: Rows, fitted: Array, options: Options) -> list[str]:
+    remarks = []
+    if options.since is not None:
+        remarks.append(f"It is a model of surfaces laid since {options.since:g}, and scored on them.")
+    if options.recipe == "default":
+        remarks.append(f"Inputs that can only deepen the rut: {', '.join(options.rising) or 'none'}.")
+    if np.ptp(fitted) < 0.01 * data.y.std():
+        remarks.append("No trend held from site to site: every road gets the mean depth.")
+    if data.groups < FEW_SITES:
+        remarks.append(f"With only {data.groups} sites, scores and intervals are rough.")
+    return remarks

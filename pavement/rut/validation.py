@@ -1,124 +1,79 @@
-"""Cross-validation by site: scores beside plain baselines, and intervals from its errors."""
+"""The forecast from a measured depth: fitted to repeat surveys, and scored on unseen sites."""
 
 from __future__ import annotations
-
-from typing import Any
 
 import numpy as np
 
 import nn
+from nn import Array
 
-from ..fitting.baselines import linear_fit
-from ..fitting.folds import equal_group_weights, folds
-from ..fitting.scores import r_squared, rmse, storable
-from . import recipes
-from .growth import margin_terms
-from .model import is_age_or_traffic
-from .surveys import Surveys
+from ..fitting.evaluation import Trial
+from ..fitting.folds import cross_fit
+from ..fitting.rows import LEAST_GROUPS
+from .growth import Growth, Outlook, bounds, fit_margins, fit_rates
+from .surveys import Pairs
 
-FOLDS = 5
-UNSEEN = "unseen sites"
-TAIL = 0.05  # left outside each end of a 90% interval
-
-
-def site_folds(surveys: Surveys, seed: int) -> nn.Array:
-    return folds(surveys.site, FOLDS, seed)
+FORECAST, NO_CHANGE = "from the measured depth", "no change"
+NOT_VALIDATED = (
+    "No forecast is validated: that takes age_yr, and roads at three sites that were each surveyed "
+    "twice (rows with one section, or --id). From a measured depth, forecasts follow the network's "
+    "curve, with no interval."
+)
 
 
-def fit_recipe(
-    surveys: Surveys, rows: nn.Array, recipe: str, grouped_parts: bool, seed: int
-) -> tuple[nn.Model, nn.History]:
-    x, rut, site = surveys.x[rows], surveys.rut[rows], surveys.site[rows]
-    if recipe == "paper":
-        part = recipes.paper_parts(site, grouped_parts, seed)
-        return recipes.fit_paper(surveys.names, x, rut, part, seed)
-    return recipes.fit_default(surveys.names, x, rut, site, seed)
+def outlook(net: nn.Model, pairs: Pairs) -> Outlook:
+    return Outlook.of(net, pairs.today, pairs.later, pairs.measured, pairs.years)
 
 
-def cross_validate(
-    surveys: Surveys, recipe: str, grouped_parts: bool, seed: int, progress: nn.Progress | None
-) -> tuple[nn.Array, list[nn.Model]]:
-    """Each survey predicted by the whole recipe, run again without its site; and those nets."""
-    fold, predicted, nets = site_folds(surveys, seed), np.empty(len(surveys.rut)), []
-    count = int(fold.max()) + 1
-    for k in range(count):
-        if progress:
-            progress(k, count + 1)
-        nets.append(fit_recipe(surveys, fold != k, recipe, grouped_parts, seed)[0])
-        predicted[fold == k] = nets[k].predict(surveys.x[fold == k])[:, 0]
-    return predicted, nets
+def learn_growth(
+    net: nn.Model, pairs: Pairs, site_fold: dict[int, int], nets: list[nn.Model]
+) -> tuple[Growth | None, list[Trial], str]:
+    """The forecast, its trials, and a sentence on them. `nets[k]` has not seen fold k."""
+    fold = np.array([site_fold[site] for site in pairs.site.tolist()])
+    if len(np.unique(fold)) < LEAST_GROUPS:
+        return None, [], NOT_VALIDATED
+
+    def rates(net: nn.Model, some: Pairs) -> Array:
+        return fit_rates(outlook(net, some), some.depth, some.site)
+
+    def forecasts(seen: Array, unseen: Array) -> Array:
+        net, some = nets[fold[unseen][0]], pairs.take(unseen)
+        ahead = outlook(net, some)
+        depth = ahead.depth(rates(net, pairs.take(seen)))
+        return np.column_stack((depth, ahead.shifted, net.predict(some.later)))
+
+    def margins(rows: Array) -> Array:
+        some = pairs.take(rows)
+        return fit_margins(some.depth - depth[rows], some.measured, some.years, some.site)
+
+    def limits(seen: Array, unseen: Array) -> Array:
+        return bounds(margins(seen), depth[unseen], pairs.measured[unseen], pairs.years[unseen])
+
+    depth, shifted, alone = cross_fit(forecasts, fold).T
+    others = {"curve shifted to the measured depth": shifted, NO_CHANGE: pairs.measured}
+    trials = forecast_trials(pairs, depth, cross_fit(limits, fold), others | {"inputs alone": alone})
+    rmse = {trial.predictor: trial.line()["rmse"] for trial in trials}
+    years = followed_years(pairs) if rmse[FORECAST] < rmse[NO_CHANGE] else 0
+    remark = f"Forecasts are validated up to {years} years ahead."
+    if not years:
+        remark = "No forecast is validated: none beat assuming no change, a year or more ahead."
+    return Growth(rates(net, pairs), margins(fold >= 0), years), trials, remark
 
 
-def baselines(surveys: Surveys, seed: int) -> dict[str, nn.Array]:
-    """Plain predictors, each fitted without the site that it predicts."""
-    fold, weight = site_folds(surveys, seed), equal_group_weights(surveys.site)
-    logged = [is_age_or_traffic(name) for name in surveys.names]
-    designs = {"mean": surveys.x[:, :0], "linear regression": surveys.x}
-    if any(logged):
-        designs["linear regression, log age and traffic"] = nn.Log(logged, 1).transform(surveys.x)
-    predictions = {}
-    for name, x in designs.items():
-        predictions[name] = predicted = np.empty(len(x))
-        for k in np.unique(fold):
-            c = linear_fit(x[fold != k], surveys.rut[fold != k], weight[fold != k])
-            predicted[fold == k] = c[0] + x[fold == k] @ c[1:]
-    return predictions
+def followed_years(pairs: Pairs) -> int:
+    """How far ahead a tenth of the sites, and at least three, were followed."""
+    reach = np.zeros(pairs.site.max() + 1)
+    np.maximum.at(reach, pairs.site, pairs.years)
+    return int(np.sort(reach)[-max(LEAST_GROUPS, np.count_nonzero(reach) // 10)])
 
 
-def score(
-    part: str,
-    predictor: str,
-    measured: nn.Array,
-    predicted: nn.Array,
-    site: nn.Array | None = None,
-    limits: nn.Array | None = None,
-) -> dict[str, Any]:
-    """One line of the score table. Given `site`, each site counts once; else each row."""
-    weight = None if site is None else equal_group_weights(site)
-    coverage = np.nan
-    if limits is not None:
-        coverage = np.average((limits[0] <= measured) & (measured <= limits[1]), weights=weight)
-    return {
-        "part": part,
-        "predictor": predictor,
-        "rows": len(measured),
-        "r2": storable(r_squared(measured, predicted, weight)),
-        "rmse_mm": storable(rmse(measured, predicted, weight)),
-        "coverage": storable(coverage),
-    }
-
-
-def upper_quantile(values: nn.Array, site: nn.Array) -> float:
-    """The value that a new site stays under 95% of the time.
-
-    Few sites show too little of the tail, so the level is raised by half a site's share.
-    """
-    weight = equal_group_weights(site)
-    level = min(1.0, 1 - TAIL + 0.5 / weight.sum())
-    return float(np.quantile(values, level, weights=weight, method="inverted_cdf"))
-
-
-def calibrate_interval(rut: nn.Array, predicted: nn.Array, site: nn.Array) -> tuple[float, float]:
-    """The 90% bounds of measured / predicted: an interval that widens with the prediction."""
-    ratio = rut / np.maximum(predicted, 1e-3)
-    return min(-upper_quantile(-ratio, site), 1.0), max(upper_quantile(ratio, site), 1.0)
-
-
-def calibrate_margins(
-    error: nn.Array, measured: nn.Array, years: nn.Array, site: nn.Array
-) -> nn.Array:
-    """How far below and above a forecast the later survey may lie, as `Growth.margins`.
-
-    Quantile regression, by least squares reweighted with (0.95 or 0.05) / |residual|.
-    """
-    terms, weight = margin_terms(measured, years), equal_group_weights(site)
-    floor, margins = 0.02 * error.std() + 1e-9, []
-    for miss in -error, error:
-        pull = weight
-        for _ in range(20):
-            c = linear_fit(terms, miss, pull)
-            residual = miss - c[0] - terms @ c[1:]
-            pull = weight * np.where(residual > 0, 1 - TAIL, TAIL) / (abs(residual) + floor)
-        slopes = np.maximum(c[1:], 0)  # looking further, or from deeper, is never surer
-        margins.append([upper_quantile(miss - terms @ slopes, site), *slopes])
-    return np.array(margins)
+def forecast_trials(
+    pairs: Pairs, depth: Array, limits: Array, others: dict[str, Array]
+) -> list[Trial]:
+    """Scored over the years that a programme of works looks ahead, if any pair spans them."""
+    part, rows = "forecast, 3 to 10 years", (pairs.years >= 3) & (pairs.years <= 10)
+    if len(np.unique(pairs.site[rows])) < LEAST_GROUPS:
+        part, rows = "forecast", np.ones(len(depth), bool)
+    found, site = pairs.depth[rows], pairs.site[rows]
+    plain = [Trial(part, name, found, values[rows], site) for name, values in others.items()]
+    return [Trial(part, FORECAST, found, depth[rows], site, limits[rows]), *plain]

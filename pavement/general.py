@@ -1,0 +1,183 @@
+"""Fit any table: `nn.fit`, scored on unseen rows and given an interval by the shared core."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+import nn
+from nn import Array
+from nn.fitting import supported_units
+
+from .fitting.evaluation import (
+    NETWORK,
+    Evaluation,
+    Trial,
+    baselines,
+    on_table,
+    unseen_bounds,
+    verdict,
+    was_trained_on,
+)
+from .fitting.folds import FOLDS, codes, cross_fit, folds, joined
+from .fitting.intervals import Offsets
+from .fitting.model import TableModel
+from .fitting.record import Record
+from .fitting.rows import Rows, complete_rows, require_enough, require_inputs, resolved
+from .fitting.scores import rmse
+from .table import Table
+from .table.options import quoted
+
+MAX_INPUTS = 100
+Names = Sequence[str] | None
+
+
+def fit(
+    table: Any,
+    target: str,
+    *,
+    inputs: Names = None,
+    units: int | None = None,
+    rising: Names = None,
+    falling: Names = None,
+    group: str | None = None,
+    seed: int = 0,
+    progress: nn.Progress | None = None,
+) -> TableModel:
+    """A model of one column from others. Its `record` holds the scores and remarks."""
+    options = inputs, units, rising, falling, group, seed
+    return fit_with_trials(Table(table, plain=True), target, *options, progress)[0]
+
+
+def fit_with_trials(
+    table: Table,
+    target: str,
+    inputs: Names,
+    units: int | None,
+    rising: Names,
+    falling: Names,
+    group: str | None,
+    seed: int,
+    progress: nn.Progress | None = None,
+    net: nn.Model | None = None,
+) -> tuple[TableModel, list[Trial]]:
+    """The model, and the predictions behind its scores. A given `net` stands for the last fit."""
+    target, group = table.resolve(target), table.resolve(group) if group else ""
+    names, remarks = choose_inputs(table, target, inputs, group)
+    rising, falling = resolved(table, rising), resolved(table, falling)
+    require_inputs(rising, names, "--rising")
+    require_inputs(falling, names, "--falling")
+    data = read_rows(table, names, target, group)
+    require_enough(data, table.source)
+    never_negative, fold = bool(data.y.min() >= 0), folds(data.group, seed=seed)
+
+    def fitted(rows: Rows) -> nn.Model:
+        return fit_network(rows, units, rising, falling, never_negative, seed)
+
+    def predict(seen: Array, unseen: Array) -> Array:
+        if progress:
+            progress(int(fold[unseen][0]), FOLDS + 1)
+        return fitted(data.take(seen)).predict(data.x[unseen])[:, 0]
+
+    unseen, net = cross_fit(predict, fold), net or fitted(data)
+    part = "unseen groups" if group else "unseen rows"
+    trials = [
+        Trial.of("training", NETWORK, data, net.predict(data.x)[:, 0]),
+        Trial.of(part, NETWORK, data, unseen, unseen_bounds(Offsets, data, unseen, fold)),
+        *baselines(part, data, fold, {}),
+    ]
+    outcome, useful = verdict(trials[1:])
+    record = Record.of(
+        table,
+        "fit",
+        seed,
+        data_fingerprint=data.fingerprint(),
+        dropped=data.dropped,
+        group=group,
+        options={"units": units},
+        scores=[trial.line() for trial in trials],
+        remarks=[outcome, *remarks],
+        caution="" if useful else outcome,
+    )
+    if progress:
+        progress(1, 1)
+    box, interval = (data.x.min(axis=0), data.x.max(axis=0)), Offsets.fit(data.y, unseen, data.group)
+    mean = data.x.mean(axis=0)
+    return TableModel(net, *box, mean, record, interval, rising, falling, never_negative), trials
+
+
+def choose_inputs(table: Table, target: str, given: Names, group: str) -> tuple[list[str], list[str]]:
+    """The inputs, and a remark on each kind of column that is left out."""
+    table.require(target, *filter(None, [group]))
+    others, remarks = [name for name in table.names if name not in (target, group)], []
+    text = [name for name in others if not table.is_numeric(name)]
+    if text:
+        hint = f" If rows that share one belong together, give it as --group {quoted(text[0])}."
+        remarks.append(f"Text columns are not used: {', '.join(text)}.{'' if group else hint}")
+    names = resolved(table, given)
+    if given is None:
+        numeric = [name for name in others if name not in text]
+        table.require(*numeric)
+        names = [n for n in numeric if len(np.unique(table.numbers(n), equal_nan=True)) > 1]
+        if len(names) < len(numeric):
+            idle = ", ".join(name for name in numeric if name not in names)
+            remarks.append(f"Blank or constant columns are not used: {idle}.")
+    if target in names:
+        raise ValueError(f"{target} is what the model predicts, so it cannot be an input")
+    if not 1 <= len(names) <= MAX_INPUTS:
+        raise ValueError(f"a model takes 1 to {MAX_INPUTS} numeric inputs, not {len(names)}")
+    return names, remarks
+
+
+def read_rows(table: Table, names: list[str], target: str, group: str) -> Rows:
+    """Rows with equal inputs share a group, or a test would be on a twin of a training row."""
+    table.require(*names, target)
+    inputs, labels = {n: table.numbers(n) for n in names}, {group: table.labels(group)} if group else {}
+    data = complete_rows(table, inputs, target, table.numbers(target), labels)
+    together = joined(data.group, codes(*data.x.T))
+    # Where every lab ran the same tests, joining would leave no lab to score on.
+    return data if group and together.max() < FOLDS - 1 else replace(data, group=together)
+
+
+def fit_network(
+    data: Rows, units: int | None, rising: list[str], falling: list[str], floor: bool, seed: int
+) -> nn.Model:
+    """One network, small enough to print. With `floor`, its result is never below 0."""
+    unnamed = dict(zip(data.names, nn.arrays.numbered("x", len(data.names)), strict=True))
+    held: Any = {"rising": [unnamed[n] for n in rising], "falling": [unnamed[n] for n in falling]}
+
+    def fitted(x: Array, y: Array, weight: Array) -> nn.Model:
+        width = supported_units(weight.sum(), x.shape[1]) if units is None else units
+        return nn.fit(x, y, width, seed, weight=weight, **held)
+
+    def error(weight: Array) -> float:
+        def predict(seen: Array, unseen: Array) -> Array:
+            return fitted(data.x[seen], data.y[seen], weight[seen]).predict(data.x[unseen])[:, 0]
+
+        return rmse(data.y, cross_fit(predict, folds(data.group, 2, seed)), data.weight)
+
+    # A group's rows may be one measurement repeated, or may each tell something new.
+    weights = [data.weight, np.ones(len(data.y))]
+    weight = min(weights, key=error) if 2 * data.groups < len(data.y) else data.weight
+    net = fitted(data.x, data.y, weight)
+    (W, b), (V, c) = net.network.split(net.network.weights).values()
+    scale: Any = net.output_scalers[0]
+    layers = [(W, b, "tanh"), (V * scale.unit, scale.inverse(c), "relu" if floor else "linear")]
+    return nn.from_layers(layers, net.input_scalers, [], data.names, [data.target])
+
+
+def evaluate(model: TableModel, table: Any) -> Evaluation:
+    """Score a model beside the baselines. On its training data, cross-validate it again."""
+    table, record = Table(table, plain=True), model.record
+    group = record.group if record.group in table else ""
+    data = read_rows(table, model.inputs, model.target, group)
+    inside, shipped = on_table(model, data, table.source)
+    if record.recipe == "fit" and was_trained_on(model, table, data):
+        options = record.options.get("units"), model.rising, model.falling, group, record.seed or 0
+        rebuilt, trials = fit_with_trials(table, model.target, model.inputs, *options, net=model.net)
+        return Evaluation(trials, data, [shipped], rebuilt)
+    trials = [shipped, *baselines(shipped.part, inside, folds(inside.group), {})]
+    return Evaluation(trials, inside, [shipped])
