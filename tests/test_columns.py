@@ -20,7 +20,10 @@ SPELLINGS = {
     "passing_25": ['1"', "25.0"],
     "passing_37.5": ['1 1/2"', '1-1/2"', '1½"', "1.5 in"],
     "passing_10": ["passing_10", "10 mm"],
-    "ct_index": ["CT Index"],
+    "ct_index": ["CT Index", "CT", "CTindex", "IDEAL-CT"],
+    "survey_date": ["Date", "Survey year", "Year", "Test date"],
+    "route": ["Route ID", "route_no", "Route name"],
+    "construction_no": ["CONSTRUCTION_NO"],
 }
 
 
@@ -47,7 +50,7 @@ def test_not_passing(header):
 def test_units_and_labels():
     assert [unit("thickness_in"), unit("temperature_c"), unit("ct_index")] == ["in", "°C", ""]
     assert label("passing_0.075") == "Passing 0.075 mm (%)"
-    assert label("ct_index") == "ct_index"
+    assert label("stability_kn") == "stability_kn"
     assert sieve_mm("passing_4.75") == 4.75
     assert all(canonical(name) == canonical(label(name)) == name for name in QUANTITIES)
 
@@ -55,6 +58,24 @@ def test_units_and_labels():
 def test_levels():
     assert CATEGORIES["layer"] == ("surface", "binder", "leveling")
     assert all(level(name, one) == one for name, levels in CATEGORIES.items() for one in levels)
+
+
+@pytest.mark.parametrize(
+    ("expected", "spellings"),
+    [
+        ("long", ["Long-term oven aged", "long term ageing", "LTOA", "Long-Term Conditioned"]),
+        ("short", ["Short-term oven aging", "un-aged", "STA"]),
+        (None, ["aged", "oven aged", "not long-term aged", "5 days at 85 C", "medium-term"]),
+    ],
+)
+def test_ageing(expected, spellings):
+    assert {level("aging", text) for text in spellings} == {expected}
+
+
+def test_numbered_replicates_keep_names_of_their_own():
+    headers = ["CT1", "CT 2", "CT index 1", "CT Index (2)", "IDEAL-CT 3"]
+    names = ["ct1", "ct_2", "ct_index_1", "ct_index_2", "ideal_ct_3"]
+    assert list(map(canonical, headers)) == names
 
 
 def test_canonical_is_idempotent():

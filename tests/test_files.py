@@ -3,14 +3,14 @@ import hashlib
 import io
 import random
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from pavement import files
-from pavement.files import delimited, layout, read_table, workbook, write_table
+from pavement.files import layout, read_table, reading, write_table
 from pavement.table import Table
 
 CLEAN = "site,thickness_in,temperature_c,esal_annual\n0124,6.5,-1.25,218056\n1.10,7,22,3011\n"
@@ -54,6 +54,11 @@ FORMS = {
     "trailing separators": CLEAN.replace("6\n", "6,,\n"),
     "case and spaces": CLEAN.upper().replace(",", " , "),
     "row of units": CLEAN.replace("_in,", ",").replace("annual\n", "annual\n-,(in),°C,\n"),
+    "units above": "Units:,cm,°C,\n"
+    + CLEAN.replace("_in,", ",").replace("6.5", "16.51").replace(",7,", ",17.78,"),
+    "group names above": ",Structure,Climate,Traffic\n" + CLEAN,
+    "footnotes": CLEAN + "\n* from cores\nSource: a survey, 2024\nchecked\n",
+    "padded footnotes": CLEAN + ",,,\nMeasured with a straightedge,,,\n",
     "thousands": CLEAN.replace("218056", ' "218,056"'),
 }
 
@@ -80,15 +85,102 @@ def test_form_reads_and_writes_like_the_clean_file(form, read, tmp_path):
         ("id," + CLEAN, "row 2 has 4 cells but the header has 5"),
         (CLEAN + "Total,13.5,,221067\n", "row 4 is a total"),
         (CLEAN.replace("1.10", '"1.10'), "row 3: a quote"),
-        ("age_yr;esal_total\n5;218,056\n", "row 2, column 'esal_total': '218,056'"),
-        ("age_yr\tgmm\n5\t2.490\n", "row 2, column 'gmm': '2.490'"),
-        ("age_yr;esal_total\n5,5;218,056\n", "thousands or decimals"),
-        ("a;b;gmm\n1,5;1.5;2,490\n", "thousands or decimals"),
+        (CLEAN + "Average,6.75,10,110533\n", "row 4 is an average"),
+        (CLEAN + "\nC,4,22\n", "row 5 has 3 cells"),
     ],
 )
 def test_fault_is_named(content, message, read):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+def numbers(frame, *names, plain=False):
+    table = Table(frame, plain=plain)
+    table.require(*names)
+    return [table.numbers(name).tolist() for name in names]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("x;y\n2,490;1,5\n", [2.49]),
+        ("x;y\n2.490;1,5\n", [2490]),
+        ("x\ty\n2.490\t1.5\n", [2.49]),
+        ('x,y,unused\n2.490,1,"1,5"\n', [2.49]),
+        ("x;y;unused\n2,490;1,5;1.5\n", [2.49]),
+        ("x;y;unused\n2,490;1;1,5\n", None),
+        ("x\ty\n2.490\t5\n", None),
+        ("x;y\n2,490;1,5\n1;1.5\n", None),
+        ('x,y\n2.490,"1,5"\n', None),
+    ],
+)
+def test_only_columns_in_use_settle_the_decimal_mark(content, expected, read):
+    frame = read(content)
+    if expected:
+        assert numbers(frame, "x", "y")[0] == expected
+    else:
+        with pytest.raises(ValueError, match="row 2, column 'x'.*thousands or decimals"):
+            numbers(frame, "x", "y")
+
+
+def test_three_decimals_on_traffic_are_doubted(read):
+    with pytest.raises(ValueError, match="'218,056' may hold thousands or decimals"):
+        numbers(read("age_yr;esal_total\n5,5;218,056\n"), "age_yr", "esal_total")
+    in_millions = read("age_yr;esal_total_millions\n5,5;2,125\n")
+    assert numbers(in_millions, "age_yr", "esal_total") == [[5.5], [2125000]]
+
+
+def test_every_cell_is_written_back_as_typed(read, tmp_path):
+    content = 'lanes,km,thickness_in,odd\n"1,2",12.345,6.125,1.218.056\n'
+    table = Table(read(content))
+    write_table(table.extended({"y": table.numbers("thickness_in")}), tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().splitlines()[
+        1
+    ] == '"1,2",12.345,6.125,1.218.056,6.125'
+
+
+LAB = "Batch,Cement,Strength\nA,300,31.5\nB,350,40\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Cube tests\n\n" + LAB,
+        "Cube tests, Austin, Texas, second series\n" + LAB,
+        "State:,Texas,County:,Travis\nYear:,2024\nCubes,2\n" + LAB,
+        ",Mix,Result\n" + LAB,
+        ",kg/m3,MPa\n" + LAB,
+        LAB.replace("\nA", "\n-,kg/m³,N/mm2\nA"),
+        LAB.replace("\nA", "\n,(sacks),(blows)\nA"),
+        LAB + "Note: cured in water, at room temperature, by the book, as usual\n",
+        "Cubes, 1\nLab, A, B\nby, C, D\n" + LAB.replace(",", ";").replace(".", ","),
+    ],
+)
+def test_a_header_is_found_with_no_vocabulary(content, read):
+    table = Table(read(content), plain=True)
+    assert [name.split("_")[0] for name in table.names] == ["batch", "cement", "strength"]
+    assert [table.numbers(name).tolist() for name in table.names[1:]] == [[300, 350], [31.5, 40]]
+
+
+def test_rows_that_only_look_like_footnotes_or_averages_are_kept(read):
+    assert len(read(CLEAN + "Main Street North,,,\n")) == len(read(CLEAN + "\nC,,,\n")) == 3
+    assert len(read(CLEAN + "*C,4,,\n")) == 3
+    assert len(read("rating,x\nAverage,1\nGood,2\nAverage,3\n")) == 3
+
+
+def test_a_header_in_two_rows(read):
+    frame = read("Road,Thickness,,Age\n,asphalt (in),base (in),(months)\nA,6,10,18\n")
+    assert numbers(frame, "thickness_in", "age_yr") == [[6], [1.5]]
+
+
+def test_only_the_whole_table_has_the_files_checksum(read):
+    frame = read(CLEAN)
+    assert Table(frame.copy()).sha256 == hashlib.sha256(CLEAN.encode()).hexdigest()
+    edited = frame.copy()
+    edited.iloc[0, 1] = "6.6"
+    renamed = frame.rename(columns={"thickness_in": "thickness_cm"})
+    for other in frame[:1], frame[::-1], frame[["site"]], frame.assign(x=1), edited, renamed:
+        assert Table(other).sha256 == ""
 
 
 def test_rows_are_numbered_as_in_the_file(read):
@@ -101,7 +193,7 @@ def test_rows_are_numbered_as_in_the_file(read):
 
 def test_tables_outside_the_vocabulary(read):
     spec = read("Spec:;draft\ncolumn;min;max\nbinder;4,5;\nNo. 200;2,125;6\n")
-    assert spec.to_numpy().tolist() == [["binder", "4.5", ""], ["No. 200", "2.125", "6"]]
+    assert spec.to_numpy().tolist() == [["binder", "4,5", ""], ["No. 200", "2,125", "6"]]
     assert read("a,b,remark\n1,2\n3,4,x;y\n")["remark"].tolist() == ["", "x;y"]
     retained = Table(read(",,% retained,\nmix_id,binder,No. 4,No. 8\nA,5,30,20\n"))
     assert retained.names[2:] == ["retained_no_4", "retained_no_8"]
@@ -109,7 +201,7 @@ def test_tables_outside_the_vocabulary(read):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(files, "MAX_BYTES"), (layout, "MAX_ROWS"), (layout, "MAX_COLUMNS"), (layout, "MAX_CELLS")],
+    [(reading, "MAX_BYTES"), (layout, "MAX_ROWS"), (layout, "MAX_COLUMNS"), (layout, "MAX_CELLS")],
 )
 def test_limits(module, limit, read, monkeypatch):
     monkeypatch.setattr(module, limit, 1)
@@ -140,16 +232,37 @@ def test_written_text_stays_text_and_numbers_stay_exact(tmp_path):
     assert numbers[:4] == ("y", "0.30000000000000004", "", "1e-300")
 
 
-def test_interrupted_write_keeps_the_earlier_file(tmp_path, monkeypatch):
-    def interrupted(*_):
-        yield "x\n"
-        raise KeyboardInterrupt
+def test_a_cell_holding_any_separator_is_quoted(tmp_path):
+    write_table({"x": ["a;=1+1", "b\rc"]}, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes() == b'"x"\n"a;=1+1"\n"b\rc"\n'
+
+
+def test_only_utf8_files_that_need_it_are_marked_for_excel(tmp_path, capsysbinary):
+    written = {"Québec": b"\xef\xbb\xbfx\nQu\xc3\xa9bec\n", "a": b"x\na\n", "\udce9": b"x\n\xe9\n"}
+    for text, expected in written.items():
+        write_table({"x": [text]}, tmp_path / "out.csv")
+        assert (tmp_path / "out.csv").read_bytes() == expected
+    write_table({"x": ["é"]}, "-")
+    assert capsysbinary.readouterr().out == "x\né\n".encode()
+
+
+def test_interrupted_write_keeps_the_earlier_file(tmp_path):
+    class Interrupting:
+        def __str__(self):
+            raise KeyboardInterrupt
 
     (tmp_path / "out.csv").write_text("earlier")
-    monkeypatch.setattr(delimited, "lines", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        write_table({"x": [1]}, tmp_path / "out.csv")
+        write_table({"x": [Interrupting()]}, tmp_path / "out.csv")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_small_file_takes_little_memory(read):
+    tracemalloc.start()
+    read(CLEAN)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000_000
 
 
 def test_large_table_round_trip(tmp_path):
@@ -157,56 +270,6 @@ def test_large_table_round_trip(tmp_path):
     write_table(pd.DataFrame(values, columns=list("abc")), tmp_path / "out.csv")
     table = Table(read_table(tmp_path / "out.csv"))
     assert_array_equal(np.column_stack([table.numbers(name) for name in "abc"]), values)
-
-
-@pytest.fixture
-def book():
-    book = pytest.importorskip("openpyxl").Workbook()
-    book.active.append(["Read me first"])
-    sheet = book.create_sheet("data")
-    for row in [["Lab results"], [], ["mix_id", "binder", "rap", "fi"], [124, 0.052, 20, 0.999]]:
-        sheet.append(row)
-    for cell, style in {"A4": "0000", "B4": "0.0%", "C4": '0"%"'}.items():
-        sheet[cell].number_format = style
-    return book
-
-
-def saved(book):
-    book.save(buffer := io.BytesIO())
-    return buffer.getvalue()
-
-
-def test_workbook_reads_as_it_is_shown(book, read):
-    frame = read(saved(book))
-    assert frame.loc[4].tolist() == ["0124", "5.2%", "20", "0.999"]
-
-
-def test_workbook_faults(book, read, monkeypatch):
-    book["data"]["D4"] = "=1+1"
-    with pytest.raises(ValueError, match="row 4, column D: the formula has no saved result"):
-        read(saved(book))
-    book.copy_worksheet(book["data"])
-    with pytest.raises(ValueError, match=r"several tables \('data', 'data Copy'\)"):
-        read(saved(book))
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(ValueError, match="unpacks to over 1,000 bytes"):
-        read(saved(book))
-
-
-def test_workbook_needs_openpyxl(read, monkeypatch):
-    monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(ValueError, match="pip install openpyxl"):
-        read(b"PK\x03\x04")
-
-
-def test_written_workbook(tmp_path):
-    openpyxl = pytest.importorskip("openpyxl")
-    table = {"=a": ["=1+1", "0124", "-22", "\x01"], "b": np.array([0.1 + 0.2, np.nan, 1e-5, 2])}
-    write_table(table, tmp_path / "out.xlsx")
-    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx", data_only=True).active
-    assert list(sheet.values) == [
-        ("=a", "b"), ("=1+1", 0.1 + 0.2), ("0124", None), (-22, 1e-5), ("\ufffd", 2),
-    ]  # fmt: skip
 
 
 @pytest.mark.parametrize("name", ["ltpp_rut", "ltpp_texas", "ltpp_mixes", "marshall_mixes"])
@@ -240,8 +303,7 @@ def test_any_local_style_is_read_right_or_refused(read):
         writer.writerow(["Age (yr)", "ESAL total"])
         writer.writerows([f"{value:,}".translate(marks) for value in row] for row in truth)
         try:
-            table = Table(read(text.getvalue()))
-            found = np.column_stack([table.numbers("age_yr"), table.numbers("esal_total")])
+            found = np.column_stack(numbers(read(text.getvalue()), "age_yr", "esal_total"))
         except ValueError as error:
             assert "thousands or decimals" in str(error)
             continue
@@ -282,17 +344,6 @@ def test_mangled_files_raise_only_value_errors_and_shift_nothing(read):
                  zip(VALUES, found, strict=True)]  # fmt: skip
         assert sum(map(len, wrong)) <= 1, data
     assert accepted > 100
-
-
-def test_cells_merged_over_replicates_belong_to_each(tmp_path):
-    book = pytest.importorskip("openpyxl").Workbook()
-    for row in ["mix_id", "binder", "fi"], ["A", 5.5, 8], [None, None, 9], ["B", None, 7]:
-        book.active.append(row)
-    book.active.merge_cells("A2:A3")
-    book.active.merge_cells("B2:B3")
-    book.save(tmp_path / "lab.xlsx")
-    cells = read_table(tmp_path / "lab.xlsx").to_numpy().tolist()
-    assert cells == [["A", "5.5", "8"], ["A", "5.5", "9"], ["B", "", "7"]]
 
 
 def test_a_named_index_is_written(tmp_path):

@@ -1,12 +1,14 @@
 import subprocess
 import sys
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from pavement.table import Table
+from pavement.table import Table, typed_quantity
+from pavement.table.columns import QUANTITIES
 
 NAN = np.nan
 
@@ -30,10 +32,12 @@ def test_unreadable_cell_is_named(cell):
     assert f"roads.csv, row 2, column 'Thickness (mm)': '{cell}'" in str(error.value)
 
 
-@pytest.mark.parametrize("columns", [{"x": ["6,5", "218,056"]}, {"binder": ["5,250"]}])
-def test_ambiguous_comma(columns):
-    with pytest.raises(ValueError, match="thousands or decimals"):
-        Table(columns).numbers(*columns)
+def test_a_comma_before_three_digits():
+    assert Table({"x": ["6,5", "218,056"]}).numbers("x").tolist() == [6.5, 218.056]
+    assert Table({"binder": ["5,250"]}).numbers("binder") == 5.25  # 5250% is impossible
+    for cells in ["6,5", "6.5", "218,056"], ["6,5", 6.125]:
+        with pytest.raises(ValueError, match="thousands or decimals"):
+            Table({"x": cells}).numbers("x")
 
 
 @pytest.mark.parametrize(
@@ -48,7 +52,14 @@ def test_ambiguous_comma(columns):
         ("Age (months)=18", 1.5),
         ("Total ESALs (millions)=2.5", 2.5e6),
         ("NMAS (in)=0.5", 12.5),
-        ("thickness=6.5", 6.5),
+        ("thickness=152.4", 6),
+        ("temperature=68", 20),
+        ("modulus=15000", 15),
+        ("nmas=0.5", 12.5),
+        ("age=36", 36),
+        ("esal_total=2.4", 2.4),
+        ("esal_total=2.4 million", 2.4e6),
+        ("Total ESALs=1000", 1000),
         ("temperature=-3", -3),
         ("rut=6", 6),
         ("ras=0.2%", 0.2),
@@ -63,8 +74,8 @@ def test_units(pair, expected):
 @pytest.mark.parametrize(
     "pair",
     [
-        "thickness=150", "thickness=15", "temperature=65", "modulus=100", "modulus=15000",
-        "rut=0.25", "age=120", "binder=0.052", "passing_9.5=0.85", "nmas=0.5", "Rut (cubits)=1",
+        "thickness=8", "thickness=50", "temperature=40", "modulus=100", "rut=0.25", "age=120",
+        "Total ESALs=999", "binder=0.052", "passing_9.5=0.85", "Rut (cubits)=1", "temperature=9°",
     ],
 )  # fmt: skip
 def test_unit_is_never_guessed(pair):
@@ -73,11 +84,46 @@ def test_unit_is_never_guessed(pair):
         table.numbers(table.names[0])
 
 
-def test_sieve_numbers_are_not_millimetres():
-    table = Table({"passing_9.5": [90], "passing_0.075": [0.8], "passing_200": [5]})
-    assert table.numbers("passing_0.075") == 0.8
-    with pytest.raises(ValueError, match=r"No\. 200"):
-        table.numbers("passing_200")
+def test_one_stray_value_does_not_choose_the_unit():
+    for cells in [6, 8, 600], [100, 150, 6000]:
+        with pytest.raises(ValueError, match="row 3.*no clear unit"):
+            Table({"Thickness": cells}).numbers("thickness_in")
+
+
+def test_a_typed_quantity():
+    found = [typed_quantity(text, "rut_mm") for text in ("0.4in", '0,5"', "1 cm", "1.5", "12,500")]
+    assert found == [10.16, 12.7, 10, 1.5, 12.5]
+    for text in "", "deep", "inf", "3 psi":
+        with pytest.raises(ValueError, match=f"'{text}' is"):
+            typed_quantity(text, "rut_mm")
+
+
+@pytest.mark.parametrize(
+    ("headers", "sizes"),
+    [
+        ("P4, P8, P200", [4.75, 2.36, 0.075]),
+        ("16, 8, 4, 2, 0.063", [16, 8, 4, 2, 0.063]),
+        ("P10, P5, P0.08", [10, 5, 0.075]),
+        ("passing_10, passing_4", [10, 4]),
+        ("P38, P4, P200", None),
+        ("P10, P200", None),
+        ("P4, P0.063", None),
+        ("Sieve 4, 0.075 mm", None),
+        ("8, No. 200", None),
+        ("passing_200, passing_9.5", None),
+    ],
+)
+def test_a_whole_number_is_a_sieve_only_where_its_neighbours_say_which(headers, sizes):
+    table = Table(dict.fromkeys(headers.split(", "), [50]))
+    if sizes:
+        assert [table.numbers(f"passing_{size}") for size in sizes] == [50] * len(sizes)
+    else:
+        with pytest.raises(ValueError, match="sieve's number or its size"):
+            table.numbers(table.names[0])
+
+
+def test_only_the_coarsest_sieve_shows_fractions():
+    assert Table({"passing_9.5": [90], "passing_0.075": [0.8]}).numbers("passing_0.075") == 0.8
 
 
 def test_measurements_refuse_the_impossible():
@@ -97,6 +143,10 @@ def test_grade_in_one_column(header):
     assert_array_equal(table.numbers("pg_low"), [-22, -28, -34, -22, NAN])
     with pytest.raises(ValueError, match=r"row 2.*not a grade"):
         Table({header: ["PG 64-22", "AC-20"]}).numbers("pg_low")
+
+
+def test_a_penetration_grade_is_no_pg_grade():
+    assert Table({"Binder grade": ["60-70", "40-50", "80-100"]}).names == ["binder_grade"]
 
 
 def test_labels_that_differ_between_labs():
@@ -128,10 +178,88 @@ def test_missing_and_misspelt_columns():
         table.require("thickness_in", "modulus_ksi")
     assert "thickness_in (did you mean 'Thikness (mm)'?), modulus_ksi." in str(error.value)
     assert table.near_miss("site") == "stie"
-    ordinary = "state size vfa gmm ras rut_low_mm esal_total selection passed agent coarse"
-    table = Table({name: [1] for name in ordinary.split()})
-    for name in ["site", "section", "vma", "rap", "rut_mm", "esal_annual", "passes", "aging"]:
-        assert table.near_miss(name) is None
+    slips = {"ESAL_totl": "esal_total", "rutt_mm": "rut_mm", "Rutt (in)": "rut_mm", "layr": "layer"}
+    assert all(Table({slip: [1]}).near_miss(name) == slip for slip, name in slips.items())
+
+
+def test_ordinary_names_are_no_misspellings():
+    ordinary = (
+        "size side suite sites vfa gmm rca rut_low_mm rut_min rut_max selection sector passed "
+        "passing agent coarse later lanes country stage rate data cement water gradation ct1 "
+        "year_built base_modulus_ksi base_thickness_in binder_type mix_date rut_limit_mm"
+    )
+    table = Table(dict.fromkeys(ordinary.split(), [1]))
+    assert {name: table.near_miss(name) for name in QUANTITIES} == dict.fromkeys(QUANTITIES)
+
+
+def test_what_is_typed_must_be_read():
+    table = Table.typed(["site=A", "age_yr=5", "rut_mm=20", "ESAL_totl=9"])
+    Table(table).numbers("age_yr")  # as a call does with the table that a command gives it
+    assert table.is_numeric("rut_mm") and table.header("rut_mm")  # which reads nothing
+    with pytest.raises(ValueError, match=r"gives 'rut_mm', 'ESAL_totl' \(did you mean esal_total"):
+        table.require_all_read()
+    table.numbers("rut_mm"), table.labels("esal_totl")
+    table.require_all_read()
+    Table({"unread": [1]}).require_all_read()
+
+
+def test_keywords_broadcast():
+    table = Table.keywords(
+        {"thickness_mm": [[25.4], [50.8]], "age_yr": np.arange(3), "layer": "SC"}
+    )
+    assert table.shape == (2, 3)
+    assert table.numbers("thickness_in").tolist() == [1, 1, 1, 2, 2, 2]
+    assert table.numbers("age_yr").tolist() == [0, 1, 2, 0, 1, 2]
+    with pytest.raises(ValueError, match="the call gives 'layer'"):
+        table.require_all_read()
+    assert Table.keywords({"age_days": 28}, plain=True).shape == ()
+    with pytest.raises(ValueError, match="do not fit"):
+        Table.keywords({"a": [1, 2], "b": [1, 2, 3]})
+
+
+def test_a_plain_table_has_no_vocabulary():
+    given = {"age_days": ["28"], "Thickness (mm)": ["-8"], "No. 4": ["0.5%"], "": ["5 kg"]}
+    table = Table(Table(given | {"Layer": ["SC"]}), plain=True)
+    assert table.names == ["age_days", "thickness_mm", "no_4", "column_4", "layer"]
+    assert [table.measurements(name)[0] for name in list(given)[:3]] == [28, -8, 0.5]
+    assert table.categories("layer") == "SC" and "age_yr" not in table
+    with pytest.raises(ValueError, match="column 'column_4': '5 kg' is not a number"):
+        table.numbers("column_4")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2021-01-01", "2020-07-02", ""],
+        ["2021", "2020.5", "n/a"],
+        ["2021-01-01T08:30:00", "20200702", None],
+        ["1 Jan 2021", "July 2, 2020", NAN],
+        [datetime(2021, 1, 1), date(2020, 7, 2), pd.NaT],
+        np.array(["2021-01-01", "2020-07-02", "NaT"], "datetime64[ns]"),
+        pd.Series(pd.to_datetime(["2021-01-01", "2020-07-02", None])),
+    ],
+)
+def test_dates_as_years(cells):
+    assert_array_equal(Table({"Date": cells}).years("survey_date"), [2021, 2020.5, NAN])
+
+
+def test_day_and_month_are_ordered_by_the_column_or_not_at_all():
+    def years(*cells):
+        return Table({"Test date": cells}).years("survey_date").tolist()
+
+    assert years("02.07.2020", "31.01.2021") == [2020.5, 2021 + 30 / 365]
+    assert years("7/2/2020", "1/31/2021") == years("7/2/20", "1/31/21") == [2020.5, 2021 + 30 / 365]
+    for cells in ("1/1/2020", "7/2/2020"), ("31/1/2020", "1/31/2020"), ("2020", "44197"):
+        with pytest.raises(ValueError, match=f"row 2, column 'Test date': '{cells[1]}'"):
+            years(*cells)
+
+
+def test_columns_that_say_the_same_place_or_time_do_not_clash():
+    table = Table(
+        dict.fromkeys(["Year", "Date", "State code", "State", "Road ID", "Road name"], [1])
+    )
+    assert table.names == ["year", "survey_date", "state_code", "state", "road_id", "road_name"]
+    assert table.resolve("State code") == "state_code"
 
 
 def test_categories_and_identifiers():
@@ -185,7 +313,7 @@ def test_table_of_a_table_keeps_its_source():
 
 def test_typed_row_loads_no_pandas():
     code = (
-        "import sys; from pavement import table; from pavement.cli import terminal;"
+        "import sys; from pavement import files, table; from pavement.cli import terminal;"
         "t = table.Table.typed(['fi=8']);"
         "terminal.format_table(t.extended({'y': t.numbers('fi')}));"
         "sys.exit('pandas' in sys.modules)"

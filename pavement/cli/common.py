@@ -1,7 +1,7 @@
 """What the commands share: arguments, reading INPUT, and printing or writing the result.
 
-Name a command's paths `model`, `input`, `table` and `spec` if read, `output` and `plot` if
-written: `check_outputs` finds them by those names. `run` returns the exit status, or None.
+Name a command's paths as in `READ` and `WRITTEN`, where `check_outputs` finds them. `run` returns
+the exit status, or None. Whatever loads NumPy is imported late, after `main` has set its threads.
 """
 
 from __future__ import annotations
@@ -10,9 +10,14 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from ..table import Table
 
 Arguments = argparse.Namespace
+READ = ("model", "table", "spec", "stockpiles")  # and the list `input`
+WRITTEN = ("output", "summary", "plot")
 
 
 class Parser(argparse.ArgumentParser):
@@ -53,7 +58,19 @@ def add_model_and_input(parser: Parser) -> None:
         nargs="+",
         help="a table (CSV, TSV, xlsx; - for standard input), or one row as name=value ...",
     )
+    add_table_options(parser)
     add_output(parser)
+
+
+def add_table_options(parser: Parser) -> None:
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet to read, in a workbook")
+    parser.add_argument(
+        "--column",
+        metavar="NAME=HEADER",
+        action="append",
+        default=[],
+        help="read HEADER as if it were NAME, as in thickness_cm=Thickness; may be repeated",
+    )
 
 
 def add_output(parser: Parser) -> None:
@@ -69,6 +86,8 @@ def add_plot(parser: Parser) -> None:
 def add_training(parser: Parser) -> None:
     parser.add_argument("table", metavar="TABLE", help="the training table")
     parser.add_argument("-o", "--output", metavar="MODEL.json", required=True, help="the model")
+    parser.set_defaults(writes_model=True)
+    add_table_options(parser)
     parser.add_argument(
         "--recipe", choices=["default", "paper"], default="default", help="ours, or the paper's"
     )
@@ -99,15 +118,28 @@ def load_model(name: str, kind: str) -> Any:
     return opened(name, kind)
 
 
-def read_input(words: Sequence[str]) -> Any:
-    """INPUT as a Table. A typed row loads no pandas."""
-    from ..table import Table
+def read_input(arguments: Arguments, plain: bool = False) -> Table:
+    """INPUT, which is a file or a typed row. A typed row loads no pandas."""
+    from ..table import Table, options
 
-    if len(words) > 1 or ("=" in words[0] and not os.path.exists(words[0])):
-        return Table.typed(words)
+    words = arguments.input
+    if len(words) == 1 and ("=" not in words[0] or os.path.exists(words[0])):
+        return _read(words[0], arguments, plain)
+    if arguments.sheet is not None:
+        raise ValueError("a typed row has no sheets: leave out --sheet")
+    return Table.typed(words, plain, options.pairs(arguments.column))
+
+
+def read_file(arguments: Arguments, plain: bool = False) -> Table:
+    """TABLE, which is a file."""
+    return _read(arguments.table, arguments, plain)
+
+
+def _read(path: str, arguments: Arguments, plain: bool) -> Table:
     from ..files import read_table
+    from ..table import Table, options
 
-    return Table(read_table(words[0]))
+    return Table(read_table(path, arguments.sheet, options.pairs(arguments.column)), plain=plain)
 
 
 def show(result: Any, output: str | None, on_terminal: Any = None) -> None:
@@ -154,12 +186,13 @@ def say(message: str) -> None:
 def check_outputs(arguments: Arguments) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
     given = vars(arguments)
-    taken = [*given.get("input", ()), *(given.get(name) for name in ("model", "table", "spec"))]
-    for path in filter(None, (given.get("output"), given.get("plot"))):
-        if path == "-":
-            if "recipe" in given:
-                raise ValueError("a model needs a file name: the scores go to standard output")
-            continue
+    taken = [*given.get("input", ()), *map(given.get, READ)]
+    outputs = list(filter(None, map(given.get, WRITTEN)))
+    if given.get("writes_model") and given["output"] == "-":
+        raise ValueError("a model needs a file name: the scores go to standard output")
+    if outputs.count("-") > 1:
+        raise ValueError("only one output can go to standard output")
+    for path in (path for path in outputs if path != "-"):
         if any(same_file(path, other) for other in taken if other):
             raise ValueError(f"{path} is already in use by this command: choose another output")
         if os.path.isdir(path):

@@ -27,7 +27,8 @@ def format_table(columns: Any, max_rows: int = 60) -> str:
         laid_out.append([g + t if numeric else t + g for g, t in zip(gaps, lines, strict=True)])
     rows = ["  ".join(row).rstrip() for row in zip(*laid_out, strict=True)]
     if (more := length - max_rows) > 0:
-        rows.append(f"... {more:,} more row{'s' * (more > 1)}; use -o FILE.csv to get them all")
+        noun = "rows" if more > 1 else "row"
+        rows.append(f"... {more:,} more {noun}; use -o FILE.csv to get them all")
     return "\n".join(rows)
 
 

@@ -1,26 +1,28 @@
-"""Excel workbooks, through the optional openpyxl."""
+"""Read Excel workbooks, through the optional openpyxl."""
 
 import io
+import posixpath
 import re
 import warnings
 import zipfile
+from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
-
-from numpy.typing import NDArray
+from xml.etree import ElementTree
 
 from ..table import cells
-from ..table.columns import IDENTIFIERS, canonical
-from .layout import TOP_ROWS, Row, filled, known_headers, require_size
+from ..table.options import quoted
+from .heading import TOP_ROWS, header_position
+from .layout import Grid, extract, filled, require_size
 
 MAX_UNPACKED_BYTES = 200_000_000
-EXCEL_ROWS = 1_048_576
-EXCEL_CHARACTERS = 32_767
+FORMAT_TEXT = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[[^]]*\]')  # what is not digits in a format
+FORMAT_ENDING = re.compile(r'(?:[0#?]|General)((?:"[^"]*"|[\\_].|[ °])*)$')
 
 
-def _openpyxl() -> Any:
+def import_openpyxl() -> Any:
     try:
         import openpyxl
     except ImportError:
@@ -28,118 +30,134 @@ def _openpyxl() -> Any:
     return openpyxl
 
 
-def rows(data: bytes, source: str) -> list[Row]:
-    """The numbered rows, as text, of the one sheet that holds a table."""
-    openpyxl = _openpyxl()
-
-    def load(values: bool) -> Any:
-        return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=values)
-
+def read(data: bytes, source: str, sheet: str | None) -> tuple[Grid, dict[str, object]]:
+    """The table on `sheet`, or on the one sheet that has one, and the `attrs` that describe it."""
+    import_openpyxl()
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise ValueError(f"{source} unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Use CSV.")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
-            sheet = _table_sheet(load(values=True), source)
-            valueless: list[tuple[int, int]] = []
-            texts = list(_texts(sheet, source, valueless))
-            _fill_merged(texts, sheet)
-            found = list(filled(texts))
-            if valueless:
-                _require_values(load(values=False)[sheet.title], set(valueless), source)
+            book = Workbook(data, source)
+            title = book.choose(sheet)
+            rows = list(book.rows(title))
     except Exception as error:  # a damaged workbook fails in zip, XML or openpyxl, in many ways
         if isinstance(error, ValueError) and str(error).startswith(source):
             raise
         raise ValueError(f"{source} is not a readable xlsx file. Save it again as xlsx.") from error
-    return found
+    attrs = {"uncomputed": book.uncomputed, "format_units": sorted(book.format_units)}
+    return extract(rows, book.place(title), may_shift=False), {"source": book.place(title), **attrs}
 
 
-def _table_sheet(book: Any, source: str) -> Any:
-    tops = {
-        sheet: [row for _, row in islice(filled(_texts(sheet, source, [])), TOP_ROWS)]
-        for sheet in book.worksheets
-        if sheet.sheet_state == "visible"
-    }
-    used = [sheet for sheet, top in tops.items() if top]
-    tables = [sheet for sheet in used if max(map(known_headers, tops[sheet])) > 1] or used
-    if len(tables) > 1:
-        titles = ", ".join(cells.shown(sheet.title) for sheet in tables[:10])
-        raise ValueError(f"{source} has several tables ({titles}). Save one sheet on its own.")
-    return tables[0] if tables else book.worksheets[0]
+class Workbook:
+    """The sheets of an xlsx file as text."""
 
+    def __init__(self, data: bytes, source: str) -> None:
+        self.data, self.source = data, source
+        self.archive = zipfile.ZipFile(io.BytesIO(data))
+        if sum(part.file_size for part in self.archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise ValueError(f"{source} unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Use CSV.")
+        self.index = ElementTree.fromstring(self.archive.read("xl/workbook.xml"))
+        if "purl.oclc.org" in self.index.tag:
+            raise ValueError(
+                f"{source} is a Strict Open XML workbook, which cannot be read. In Excel's "
+                'Save As, choose the type "Excel Workbook" or "CSV UTF-8".'
+            )
+        # Programs that write formulas without computing them save a 0, and ask for this.
+        settings = self.index.iterfind("{*}calcPr")
+        self.stale = any(each.get("fullCalcOnLoad") in ("1", "true") for each in settings)
+        self.values = self._load(data_only=True)
+        self.uncomputed = False
+        self.format_units: set[str] = set()
 
-def _texts(sheet: Any, source: str, valueless: list[tuple[int, int]]) -> Any:
-    sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        texts = [_text(cell) for cell in row]
-        while texts and not texts[-1]:
-            texts.pop()
-        require_size(source, number, len(texts))
-        valueless += [
-            (cell.row, cell.column)
-            for cell in row
-            if cell.value is None and cell.data_type == "n" and hasattr(cell, "row")
-        ]
-        yield texts
+    def place(self, title: str) -> str:
+        return f"{self.source}, sheet {cells.shown(title)}"
 
+    def choose(self, wanted: str | None) -> str:
+        titles = [sheet.title for sheet in self.values.worksheets]
+        if wanted is None:
+            visible = [title for title in titles if self.values[title].sheet_state == "visible"]
+            tops = {t: [row for _, row in islice(filled(self.rows(t)), TOP_ROWS)] for t in visible}
+            used = [title for title in visible if tops[title]]
+            titles = [title for title in used if _is_table(tops[title])] or used or visible[:1]
+            found, cause = titles, "has several tables"
+        else:
+            found = [title for title in titles if title.casefold() == str(wanted).casefold()]
+            cause = f"has no sheet {cells.shown(str(wanted))}"
+        if len(found) != 1:
+            choices = "".join(f"\n  --sheet {quoted(cells.printable(title))}" for title in titles)
+            raise ValueError(f"{self.source} {cause}. Choose one of:{choices}")
+        return found[0]
 
-def _fill_merged(texts: list[list[str]], sheet: Any) -> None:
-    """A cell merged down over several rows, such as a mix's replicates, belongs to each."""
-    with sheet._get_source() as xml:  # a read-only sheet has no other way to its merges
-        ranges = re.findall(rb'mergeCell ref="([A-Z0-9:]+)"', xml.read())
-    for merged in ranges:
-        left, top, _, bottom = _openpyxl().utils.range_boundaries(merged.decode())
-        for row in texts[top:bottom]:
-            if value := texts[top - 1][left - 1 : left]:
-                row += [""] * (left - len(row))
-                row[left - 1 : left] = value
+    def rows(self, title: str) -> Iterator[list[str]]:
+        """A cell merged down over several rows, such as a mix's replicates, belongs to each."""
+        xml = self._xml(title)
+        merges: dict[int, list[tuple[int, int]]] = {}  # top row -> (column, bottom row)
+        for merged in re.findall(rb'mergeCell ref="([A-Z0-9:]+)"', xml):
+            left, top, _, bottom = import_openpyxl().utils.range_boundaries(merged.decode())
+            merges.setdefault(top, []).append((left, bottom))
+        has_formulas = re.search(rb"<(\w+:)?f[ >/]", xml)
+        formulas = _cells(self._load(data_only=False)[title]) if has_formulas else ()
+        carried: dict[int, tuple[int, list[str]]] = {}  # column -> (bottom row, [text])
+        both = zip_longest(_cells(self.values[title]), formulas, fillvalue=())
+        for number, (saved, typed) in enumerate(both, 1):
+            texts = list(map(self._text, saved, typed or saved))
+            for column, bottom in merges.get(number, ()):
+                carried[column] = bottom, texts[column - 1 : column] or [""]
+            for column, (bottom, text) in carried.items():
+                if number <= bottom:
+                    texts += [""] * (column - len(texts))
+                    texts[column - 1 : column] = text
+            while texts and not texts[-1]:
+                texts.pop()
+            require_size(self.place(title), number, len(texts))
+            yield texts
 
+    def _load(self, data_only: bool) -> Any:
+        file = io.BytesIO(self.data)
+        return import_openpyxl().load_workbook(file, read_only=True, data_only=data_only)
 
-def _text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    if type(value) in (int, float):
-        style = re.sub(r'"[^"]*"|[\\_*].', "", cell.number_format or "")  # a quoted % is only text
-        if "%" in style:
+    def _xml(self, title: str) -> bytes:
+        """openpyxl tells of merged cells only once it holds a whole workbook in memory."""
+        (sheet,) = (s for s in self.index.iterfind("{*}sheets/*") if s.get("name") == title)
+        (link,) = (value for key, value in sheet.items() if key.endswith("}id"))
+        links = ElementTree.fromstring(self.archive.read("xl/_rels/workbook.xml.rels"))
+        (target,) = (each.attrib["Target"] for each in links if each.get("Id") == link)
+        return self.archive.read(posixpath.join("xl", target).lstrip("/"))
+
+    def _text(self, cell: Any, typed: Any) -> str:
+        """A cell as it is shown, but with every digit; its formula if it has no result."""
+        value = cell.value
+        if typed.data_type == "f" and (self.stale or value is None and cell.data_type == "n"):
+            self.uncomputed = True
+            return typed.value if isinstance(typed.value, str) else "={...}"  # an array formula
+        if isinstance(value, datetime):
+            return value.isoformat(" ").removesuffix(" 00:00:00")
+        if type(value) not in (int, float) or cell.number_format in (None, "General"):
+            return cells.text(value)
+        style = cell.number_format.split(";")[0]
+        digits = FORMAT_TEXT.sub("", style).strip()
+        if "%" in digits:
             return f"{Decimal(repr(value)).scaleb(2):f}%"
-        if re.fullmatch("00+", style) and value == int(value):  # an identifier shown as 0124
-            return str(int(value)).zfill(len(style))
-    return cells.text(value)
+        if re.fullmatch("00+", digits) and value == int(value):  # an identifier shown as 0124
+            value = str(int(value)).zfill(len(digits))
+        after = FORMAT_ENDING.search(style)
+        ending = FORMAT_TEXT.sub(r"\1\2", after[1]).strip() if after else ""
+        if re.fullmatch(cells.UNIT, ending) and ending not in ("", "%"):  # shown as 8.0 cm
+            self.format_units.add(ending)
+            return f"{cells.text(value)} {ending}"
+        return cells.text(value)
 
 
-def _require_values(formulas: Any, valueless: set[tuple[int, int]], source: str) -> None:
-    formulas.reset_dimensions()
-    for row in formulas.iter_rows():
-        for cell in row:
-            if cell.data_type == "f" and (cell.row, cell.column) in valueless:
-                raise ValueError(
-                    f"{source}, row {cell.row}, column {cell.column_letter}: the formula has no "
-                    "saved result. Open the file in a spreadsheet program and save it again."
-                )
+def _cells(sheet: Any) -> Any:
+    sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
+    return sheet.iter_rows()
 
 
-def write(headers: list[str], columns: list[NDArray[Any]], path: Any) -> None:
-    """Write one sheet in which numbers are numbers and everything else is text."""
-    openpyxl = _openpyxl()
-    typed = [cells.texts(column) for column in columns]
-    if any(len(c) >= EXCEL_ROWS or max(map(len, c), default=0) > EXCEL_CHARACTERS for c in typed):
-        raise ValueError("The table has more rows or a longer cell than Excel holds. Write CSV.")
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("results")
-    # Not 0124, and not a whole number longer than the 15 digits that Excel keeps.
-    number = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
-    not_xml = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-    def cell(text: str, is_text: bool) -> Any:
-        made = openpyxl.cell.WriteOnlyCell(sheet, not_xml.sub("\ufffd", text))
-        # Typing the text keeps all 17 digits of a number, and keeps "=..." from being a formula.
-        made.data_type = "s" if is_text or not number.fullmatch(text) else "n"
-        return made if text else None
-
-    identifiers = [canonical(header) in IDENTIFIERS for header in headers]
-    sheet.append([cell(header, True) for header in headers])
-    for row in zip(*typed, strict=True):
-        sheet.append(list(map(cell, row, identifiers)))
-    book.save(path)
+def _is_table(top: list[list[str]]) -> bool:
+    """Unlike notes and lists, a table has two columns mostly of numbers, or one of nothing else."""
+    mostly = 0
+    for column in zip_longest(*top[header_position(top) + 1 :], fillvalue=""):
+        found = [c.startswith("=") or cells.unit_of(c) is not None for c in column if cells.tidy(c)]
+        if len(found) > 2 and all(found):
+            return True
+        mostly += 2 * sum(found) > len(found)
+    return mostly > 1

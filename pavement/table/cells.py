@@ -2,44 +2,32 @@
 
 import math
 import re
-import unicodedata
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-BLANKS = {
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "nan",
-    "null",
-    "<na>",
-    "nat",
-    "-",
-    "--",
-    "–",
-    "—",
+BLANKS = {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "<na>", "nat", "-", "--", "–", "—"}
+# \udca0 and \udcb0 are the non-breaking space and the degree sign of a Windows code page.
+PLAIN = str.maketrans("−–‑’\udca0\udcb0", "---' °")
+UNIT = r'[A-Za-z%°"]*'
+DIGITS = {  # by decimal mark: 1,218,056.5 (or 12,18,056.5), and 1.218.056,5
+    ".": r"[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:[ ']\d{3})+)(?:\.\d*)?"
+    r"|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?",
+    ",": r"[1-9]\d{0,2}(?:[. ']\d{3})+(?:,\d+)?|\d+(?:,\d+)?(?:[eE][-+]?\d+)?",
 }
-_CELL = re.compile(
-    r"""(?: ([-+]?[1-9]\d{0,2},\d{3})  # 218,056: thousands, or decimals in another country
-          | ([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)  # as Python writes it
-          | ([-+]?[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:[ '’]\d{3})+)(?:\.\d*)?)  # 1,218,056.5
-          | ([-+]?(?:\d+|[1-9]\d{0,2}(?:[. '’]\d{3})+),\d+(?:[eE][-+]?\d+)?)  # 1.218.056,5
-        ) [ ]? ([A-Za-z%°"]*)  # a unit""",
-    re.VERBOSE,
-)
-_GRADE = re.compile(r"(?:\D*PG[ -]?)?(\d\d(?:\.\d)?) ?[SHVE]? ?- ?(\d\d?(?:\.\d)?)\b ?\D*", re.I)
+NUMBER = {mark: re.compile(rf"([-+]?(?:{digits})) ?({UNIT})") for mark, digits in DIGITS.items()}
+AS_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+GRADE = re.compile(r"(?:\D*PG[ -]?)?(\d\d(?:\.\d)?) ?[SHVE]? ?- ?(\d\d?(?:\.\d)?)\D*", re.I)
 
 
-def texts(cells: Any) -> list[str]:
-    """Any one-dimensional array of cells as text; a missing value is "" and 124.0 is "124"."""
-    return [cell if type(cell) is str else text(cell) for cell in cells.tolist()]
+def texts(column: NDArray[Any]) -> list[str]:
+    return [cell if type(cell) is str else text(cell) for cell in column.flat]
 
 
-def text(cell: Any) -> str:
+def text(cell: object) -> str:
+    """Any cell as text; a missing value is "" and 124.0 is "124"."""
     if isinstance(cell, float | np.floating):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
     return "" if cell is None or type(cell).__name__ in ("NAType", "NaTType") else str(cell)
@@ -47,38 +35,46 @@ def text(cell: Any) -> str:
 
 def tidy(cell: str) -> str:
     """One space between words and none around them; "" for any way of writing a blank."""
-    cell = " ".join(re.sub("[\u200b\ufeff]", "", cell).split())
+    cell = " ".join(cell.replace("\u200b", "").replace("\ufeff", "").split())
     return "" if cell.lower() in BLANKS else cell
 
 
-def _plain(cell: str) -> str:
-    # \udca0 is the non-breaking space of a Windows code page.
-    return tidy(re.sub("[−–‑]", "-", cell.replace("\udca0", " ")))
+def number(cell: str, marks: str = ".,") -> tuple[float, str] | None:
+    """The value and the unit after it, by the first decimal mark that fits. A blank is NaN."""
+    if marks[0] == "." and "_" not in cell:  # Python would read 1_2 as 12
+        try:
+            return float(cell), ""
+        except ValueError:
+            pass
+    return _local_number(cell, marks)
 
 
-def number(cell: str) -> tuple[float, str, str]:
-    """(value, unit written after it, what a comma in it stood for). ValueError if unreadable."""
-    match = _CELL.fullmatch(cell) or _CELL.fullmatch(cell := _plain(cell))
-    if not cell:
-        return math.nan, "", ""
-    if not match:
-        raise ValueError(cell)
-    either, simple, grouped, decimal, unit = match.groups()
-    if simple:
-        return float(simple), unit, ""
-    digits = (either or grouped or decimal).replace(" ", "").replace("'", "").replace("’", "")
-    if decimal:
-        return float(digits.replace(".", "").replace(",", ".")), unit, "decimal"
-    return float(digits.replace(",", "")), unit, "either" if either else ""
+@lru_cache(2**16)  # most columns repeat their values
+def _local_number(cell: str, marks: str) -> tuple[float, str] | None:
+    cell = tidy(cell.translate(PLAIN))
+    for mark in marks:
+        if match := NUMBER[mark].fullmatch(cell):
+            return float(match[1].translate(AS_PYTHON[mark])), match[2]
+    return None if cell else (math.nan, "")
+
+
+def unit_of(cell: str) -> str | None:
+    """What follows the number in a cell, perhaps nothing. None if it holds no number."""
+    found = number(cell)
+    return found[1] if found and math.isfinite(found[0]) else None
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is one number, perhaps a percentage."""
+    return unit_of(cell) in ("", "%")
 
 
 def grade(cell: str) -> tuple[float, float] | None:
-    """(64, -22) for "PG 64-22", NaNs for a blank, None for anything else."""
-    cell = _plain(unicodedata.normalize("NFKC", cell))
-    if not cell:
-        return math.nan, math.nan
-    match = _GRADE.fullmatch(re.sub(r"(?<=\d)(?=[A-Za-z]+$)", " ", cell))
-    return (float(match[1]), -float(match[2])) if match else None
+    """(64, -22) for "PG 64-22". None for anything else, such as the penetration range 60-70."""
+    match = GRADE.fullmatch(tidy(cell.translate(PLAIN)))
+    if match and float(match[1]) >= float(match[2]):
+        return float(match[1]), -float(match[2])
+    return None
 
 
 def printable(cell: str) -> str:
@@ -89,20 +85,3 @@ def printable(cell: str) -> str:
 def shown(cell: str) -> str:
     """A cell or header quoted for a message: short, on one line, and harmless to a terminal."""
     return repr(cell if len(cell) <= 60 else cell[:57] + "...")
-
-
-def is_number(cell: str) -> bool:
-    """Whether a cell is one number, perhaps a percentage."""
-    match = _CELL.fullmatch(cell) or _CELL.fullmatch(_plain(cell))
-    return match is not None and match[5] in ("", "%")
-
-
-def floats(cells: list[str]) -> NDArray[np.float64]:
-    """The cells that are plain numbers; NaN for the rest, which `number` reads more slowly."""
-    values = []
-    for cell in cells:
-        try:  # Python would read 1_2 as 12, and raising for each comma is slow
-            values.append(math.nan if "_" in cell or "," in cell else float(cell))
-        except ValueError:
-            values.append(math.nan)
-    return np.array(values, dtype=np.float64)

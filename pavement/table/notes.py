@@ -16,7 +16,8 @@ class Notes:
     def add(self, rows: Any, text: str | Array) -> None:
         """Append one text, or one each, to the rows that an index or a mask picks."""
         before = self.texts[rows]
-        self.texts[rows] = before + ((before != "") & (text != "")) * np.array("; ", object) + text
+        joint = np.where((before != "") & (text != ""), "; ", "").astype(object)
+        self.texts[rows] = before + joint + text
 
     @property
     def empty(self) -> Array:
