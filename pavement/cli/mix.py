@@ -51,12 +51,12 @@ def simulate(arguments: Arguments) -> None:
 
 
 def train(arguments: Arguments) -> None:
-    from .. import mix, read_table, save
+    from .. import mix, save
     from .terminal import progress
 
     options = "recipe", "known", "at_least", "at_most", "group", "seed"
     model = mix.train(
-        read_table(arguments.table),
+        common.read_file(arguments),
         progress=progress("Training"),
         **{name: getattr(arguments, name) for name in options},
     )
@@ -93,7 +93,7 @@ def predict(arguments: Arguments) -> None:
     from ..mix import model as mix
 
     model = common.load_model(arguments.model, "mix")
-    mixes = common.read_input(arguments.input)
+    mixes = common.read_input(arguments)
     result = mix.predict(model, mixes)
     test = next(test for test in model.schema.targets if test not in model.unpredictable)
     predicted = result[f"predicted_{test}"]
@@ -106,7 +106,7 @@ def design(arguments: Arguments) -> None:
     from .terminal import progress
 
     model = common.load_model(arguments.model, "mix")
-    requests, spec = common.read_input(arguments.input), None
+    requests, spec = common.read_input(arguments), None
     if arguments.spec:
         from ..files import read_table
 
