@@ -108,6 +108,7 @@ def numbers(frame, *names, plain=False):
         ("x\ty\n2.490\t1.5\n", [2.49]),
         ('x,y,unused\n2.490,1,"1,5"\n', [2.49]),
         ("x;y;unused\n2,490;1,5;1.5\n", [2.49]),
+        ("x;y\n1 436.185;2\n", [1436.185]),
         ("x;y;unused\n2,490;1;1,5\n", None),
         ("x\ty\n2.490\t5\n", None),
         ("x;y\n2,490;1,5\n1;1.5\n", None),
@@ -160,6 +161,11 @@ def test_a_header_is_found_with_no_vocabulary(content, read):
     table = Table(read(content), plain=True)
     assert [name.split("_")[0] for name in table.names] == ["batch", "cement", "strength"]
     assert [table.numbers(name).tolist() for name in table.names[1:]] == [[300, 350], [31.5, 40]]
+
+
+def test_sieve_sizes_make_a_header(read):
+    frame = read("Date:,2024-01-02,By:,the lab\nID,Pb,19,9.5,4.75\nA,5.5,100,80,50\n")
+    assert numbers(frame, "binder", "passing_4.75") == [[5.5], [50]]
 
 
 def test_rows_that_only_look_like_footnotes_or_averages_are_kept(read):

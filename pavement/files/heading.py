@@ -28,17 +28,25 @@ def known_headers(row: list[str]) -> int:
 def header_position(rows: list[list[str]]) -> int:
     """The header is as wide as the data, and has most names. A title has no numbers under it."""
     filled = [{i for i, cell in enumerate(row) if cell.strip()} for row in rows]
-    numbers = [sum(map(is_number, row)) for row in rows]
-    data = [cells for cells, count in zip(filled, numbers, strict=True) if count] or filled
+    numbers = list(map(_measurements, rows))
+    data = [cells for cells, found in zip(filled, numbers, strict=True) if found] or filled
     width, in_data = median(map(len, data)), set().union(*data)
 
     def rank(i: int) -> tuple[int, ...]:
-        names = {tidy(rows[i][k]) for k in filled[i] & in_data if not is_number(rows[i][k])} - {""}
+        names = {tidy(rows[i][k]) for k in filled[i] & in_data if rows[i][k] not in numbers[i]}
+        names.discard("")
         is_units = 2 * sum(map(_is_unit, names)) > len(names)
-        under = 0 if numbers[i] else sum(numbers[i + 1 : i + 3])
+        under = 0 if numbers[i] else sum(map(len, numbers[i + 1 : i + 3]))
         return 2 * len(filled[i]) > width, known_headers(rows[i]), len(names), not is_units, under
 
     return max(range(len(rows)), key=rank)
+
+
+def _measurements(row: list[str]) -> list[str]:
+    """The numbers in a row, unless they are the names of sieves: 19, 9.5, 4.75."""
+    numbers = list(filter(is_number, row))
+    not_whole = {cell for cell in numbers if not cell.strip().isdigit()}
+    return [] if len(not_whole) > 1 and all(sieve_mm(canonical(n)) for n in numbers) else numbers
 
 
 def split_header(top: list[Row], source: str) -> tuple[list[str], list[Row]]:

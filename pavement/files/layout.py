@@ -20,7 +20,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
 MAX_CELLS = 40_000_000
 SHARED_TEXTS = 50_000  # how many distinct cells are remembered, so that their repeats take no room
-FOOTNOTE = re.compile(r"[*†‡]|# |(foot)?notes?\b|[^\W\d][\w ]*:( |$)", re.I)
+FOOTNOTE = re.compile(r"[*†‡`]|# |(foot)?notes?\b|[^\W\d][\w ]*:( |$)", re.I)
 TOTALS = ("total", "totals", "grandtotal", "subtotal", "sum")
 AVERAGES = ("average", "averages", "avg", "mean", "overallaverage", "overallmean")
 

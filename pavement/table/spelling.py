@@ -39,6 +39,6 @@ def misspells(typed: str, wanted: str, unit: str = "") -> bool:
         return slips <= (2 if letters > 10 else 1)
     # A short name is one letter from other real ones (vma, vfa), so that is no sign of a slip.
     is_swapped = slips <= 1 and sorted(typed) == sorted(wanted)
-    is_doubled = re.sub(r"(.)\1", r"\1", typed) == re.sub(r"(.)\1", r"\1", wanted)
+    is_doubled = typed in (wanted[: i + 1] + wanted[i:] for i in range(len(wanted)))
     lacks_one = letters > 4 and not unit and shared == len(typed) == letters - 1
     return is_swapped or is_doubled or lacks_one

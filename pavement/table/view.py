@@ -175,7 +175,8 @@ class Table(NamedColumns):
             if cell.startswith("="):
                 raise ValueError(
                     f"{self.where(i, name)}: the formula {shown(cell)} has no saved result, or the "
-                    "workbook asks to be recalculated. Recalculate it in a spreadsheet and save it."
+                    "workbook asks to be recalculated. Open it in Excel, or in LibreOffice and "
+                    "press Ctrl+Shift+F9, then save it."
                 )
         return column, found
 
