@@ -258,8 +258,8 @@ def test_columns_that_say_the_same_place_or_time_do_not_clash():
     table = Table(
         dict.fromkeys(["Year", "Date", "State code", "State", "Road ID", "Road name"], [1])
     )
-    assert table.names == ["year", "survey_date", "state_code", "state", "road_id", "road_name"]
-    assert table.resolve("State code") == "state_code"
+    assert table.names == ["year", "survey_date", "state_code", "state", "road", "road_name"]
+    assert table.resolve("State code") == "state_code" and table.resolve("road_id") == "road"
 
 
 def test_categories_and_identifiers():

@@ -1,7 +1,7 @@
 """What the commands share: arguments, reading INPUT, and printing or writing the result.
 
 Name a command's paths as in `READ` and `WRITTEN`, where `check_outputs` finds them. `run` returns
-the exit status, or None. Whatever loads NumPy is imported late, after `main` has set its threads.
+the exit status, or None.
 """
 
 from __future__ import annotations
@@ -10,10 +10,11 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
-if TYPE_CHECKING:
-    from ..table import Table
+from ..files import read_table, write_table
+from ..table import Table, options
+from .terminal import format_table
 
 Arguments = argparse.Namespace
 READ = ("model", "table", "spec", "stockpiles")  # and the list `input`
@@ -120,8 +121,6 @@ def load_model(name: str, kind: str) -> Any:
 
 def read_input(arguments: Arguments, plain: bool = False) -> Table:
     """INPUT, which is a file or a typed row. A typed row loads no pandas."""
-    from ..table import Table, options
-
     words = arguments.input
     if len(words) == 1 and ("=" not in words[0] or os.path.exists(words[0])):
         return _read(words[0], arguments, plain)
@@ -136,23 +135,16 @@ def read_file(arguments: Arguments, plain: bool = False) -> Table:
 
 
 def _read(path: str, arguments: Arguments, plain: bool) -> Table:
-    from ..files import read_table
-    from ..table import Table, options
-
     return Table(read_table(path, arguments.sheet, options.pairs(arguments.column)), plain=plain)
 
 
 def show(result: Any, output: str | None, on_terminal: Any = None) -> None:
     """Write `result` to `output` if there is one, else print it, or `on_terminal` in its place."""
     if output:
-        from ..files import write_table
-
         write_table(result, output)
         if output != "-":
             say(f"Wrote {output}")
     else:
-        from .terminal import format_table
-
         print(format_table(result if on_terminal is None else on_terminal, printed_rows()))
 
 

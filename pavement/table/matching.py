@@ -53,9 +53,8 @@ def match(
         strongest = max(map(claim, claimants))
         best = [found for found in claimants if claim(found) == strongest]
         if name in PLACES and len(best) > 1:  # State and State code are two columns, not a clash
-            best = [found for found in best if own[found.position] == name]
-        if best:
-            matched[name] = best
+            best = [found for found in best if own[found.position] == name] or best[:1]
+        matched[name] = best
     named = {found.position for best in matched.values() for found in best}
     for i in (i for i in range(len(headers)) if i not in named):
         name = own[i] if own[i] not in matched and quantity(own[i]) is OTHER else numbered(i)
