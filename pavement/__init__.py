@@ -23,7 +23,13 @@ if TYPE_CHECKING:
     from .report import audit as audit
 else:
     # Nothing loads until it is asked for, so that the command can set NumPy's threads first.
-    MODULES = {"audit": "report", "equation": "export", "fit": "general", "mix": "mix", "rut": "rut"}
+    MODULES = {
+        "audit": "report",
+        "equation": "export",
+        "fit": "general",
+        "mix": "mix",
+        "rut": "rut",
+    }
     MODULES |= dict.fromkeys(["load", "predict", "save"], "modelfile")
     MODULES |= dict.fromkeys(["read_table", "write_table"], "files")
     __all__ = sorted(MODULES)

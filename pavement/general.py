@@ -104,12 +104,17 @@ def fit_with_trials(
     )
     if progress:
         progress(1, 1)
-    box, interval = (data.x.min(axis=0), data.x.max(axis=0)), Offsets.fit(data.y, unseen, data.group)
+    box, interval = (
+        (data.x.min(axis=0), data.x.max(axis=0)),
+        Offsets.fit(data.y, unseen, data.group),
+    )
     mean = data.x.mean(axis=0)
     return TableModel(net, *box, mean, record, interval, rising, falling, never_negative), trials
 
 
-def choose_inputs(table: Table, target: str, given: Names, group: str) -> tuple[list[str], list[str]]:
+def choose_inputs(
+    table: Table, target: str, given: Names, group: str
+) -> tuple[list[str], list[str]]:
     """The inputs, and a remark on each kind of column that is left out."""
     table.require(target, *filter(None, [group]))
     others, remarks = [name for name in table.names if name not in (target, group)], []
@@ -135,7 +140,10 @@ def choose_inputs(table: Table, target: str, given: Names, group: str) -> tuple[
 def read_rows(table: Table, names: list[str], target: str, group: str) -> Rows:
     """Rows with equal inputs share a group, or a test would be on a twin of a training row."""
     table.require(*names, target)
-    inputs, labels = {n: table.numbers(n) for n in names}, {group: table.labels(group)} if group else {}
+    inputs, labels = (
+        {n: table.numbers(n) for n in names},
+        {group: table.labels(group)} if group else {},
+    )
     data = complete_rows(table, inputs, target, table.numbers(target), labels)
     together = joined(data.group, codes(*data.x.T))
     # Where every lab ran the same tests, joining would leave no lab to score on.
@@ -177,7 +185,9 @@ def evaluate(model: TableModel, table: Any) -> Evaluation:
     inside, shipped = on_table(model, data, table.source)
     if record.recipe == "fit" and was_trained_on(model, table, data):
         options = record.options.get("units"), model.rising, model.falling, group, record.seed or 0
-        rebuilt, trials = fit_with_trials(table, model.target, model.inputs, *options, net=model.net)
+        rebuilt, trials = fit_with_trials(
+            table, model.target, model.inputs, *options, net=model.net
+        )
         return Evaluation(trials, data, [shipped], rebuilt)
     trials = [shipped, *baselines(shipped.part, inside, folds(inside.group), {})]
     return Evaluation(trials, inside, [shipped])

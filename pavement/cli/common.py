@@ -84,14 +84,15 @@ def add_plot(parser: Parser) -> None:
     parser.add_argument("--plot", metavar="FILE.png", help="draw the result (PNG, SVG or PDF)")
 
 
-def add_training(parser: Parser) -> None:
+def add_training(parser: Parser, recipes: bool = True) -> None:
     parser.add_argument("table", metavar="TABLE", help="the training table")
     parser.add_argument("-o", "--output", metavar="MODEL.json", required=True, help="the model")
     parser.set_defaults(writes_model=True)
     add_table_options(parser)
-    parser.add_argument(
-        "--recipe", choices=["default", "paper"], default="default", help="ours, or the paper's"
-    )
+    if recipes:
+        parser.add_argument(
+            "--recipe", choices=["default", "paper"], default="default", help="ours, or the paper's"
+        )
     parser.add_argument(
         "--group", metavar="COLUMN", help="its values stay on one side of every split"
     )
@@ -113,10 +114,8 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def load_model(name: str, kind: str) -> Any:
-    from ..modelfile import opened
-
-    return opened(name, kind)
+def add_names(parser: Parser, option: str, meaning: str) -> None:
+    parser.add_argument(option, type=names, action="extend", metavar="a,b", help=meaning)
 
 
 def read_input(arguments: Arguments, plain: bool = False) -> Table:

@@ -19,7 +19,7 @@ from .terminal import format_table, progress
 
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, "fit", "fit a small network to any table", fit)
-    common.add_training(parser)
+    common.add_training(parser, recipes=False)
     parser.add_argument("--target", required=True, metavar="COLUMN", help="what to predict")
     common.add_names(parser, "--inputs", "numeric columns (default: all the others)")
     parser.add_argument("--units", type=int, metavar="N", help="tanh units (default: by the rows)")

@@ -46,7 +46,6 @@ def add_commands(commands: Any) -> None:
 
     parser = add_command(commands, "train", "fit a model to your surveys", train)
     common.add_training(parser)
-    common.add_recipe(parser)
     common.add_names(parser, "--inputs", "numeric columns")
     common.add_names(parser, "--rising", "inputs besides age and ESALs that only deepen a rut")
     common.add_names(parser, "--id", ONE_ROAD)
@@ -72,7 +71,11 @@ def forecast(arguments: Arguments) -> None:
     model, table = opened(arguments.model), common.read_input(arguments)
     options = {name: getattr(arguments, name) for name in ("limit_mm", "growth", "unchecked", "id")}
     found = Forecast(model, table, arguments.years, **options)
-    today, order, names = found.columns["predicted_rut_mm"][:, 0], found.ranking(), road_names(found)
+    today, order, names = (
+        found.columns["predicted_rut_mm"][:, 0],
+        found.ranking(),
+        road_names(found),
+    )
     if np.isnan(today).all():
         common.require_answer(today > 0, found.by_year(), arguments.output)
     if arguments.plot:
@@ -98,13 +101,18 @@ def forecast(arguments: Arguments) -> None:
 def forecast_remarks(found: Forecast) -> list[str]:
     model, roads, remarks = found.model, len(found.rows), [f"Limit {found.limit:g} mm."]
     if roads < len(found.table):
-        remarks.append(f"{len(found.table):,} surveys of {roads:,} roads: each starts from its latest.")
+        remarks.append(
+            f"{len(found.table):,} surveys of {roads:,} roads: each starts from its latest."
+        )
     if blank := np.isnan(found.columns["predicted_rut_mm"][:, -1]).sum():
         remarks.append(f"{blank:,} roads get no depth for year {found.years}: see their note.")
     if held := [name for name in model.inputs if name not in QUANTITIES]:
         remarks.append(f"These stay as they are today: {', '.join(held)}.")
     if model.growth and model.growth.validated_years:
-        return [*remarks, f"Forecasts are validated up to {model.growth.validated_years} years ahead."]
+        return [
+            *remarks,
+            f"Forecasts are validated up to {model.growth.validated_years} years ahead.",
+        ]
     return [*remarks, "This model's forecasts have not been validated."]
 
 

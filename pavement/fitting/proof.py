@@ -57,7 +57,9 @@ def prove(model: TableModel, name: str | None = None, sign: int = 1) -> Finding:
         return sign * bounds(equation, boxes, along)[-1]
 
     boxes = np.array([model.low, model.high])[..., None]  # (2, inputs, pieces)
-    whole = Finding(Claim(name, sign), "undecided", np.array(bounds(equation, boxes, along))[..., 0])
+    whole = Finding(
+        Claim(name, sign), "undecided", np.array(bounds(equation, boxes, along))[..., 0]
+    )
     sides = np.flatnonzero(model.high > model.low).tolist() or [0]
     work, pieces = MAX_WORK // sum(len(step.terms) + 2 for step in equation.steps), 0
     for depth in range(MAX_HALVINGS * len(sides)):

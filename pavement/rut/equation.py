@@ -21,7 +21,10 @@ def forecast_ranges(model: RutModel) -> dict[str, tuple[float, float]]:
     """The equation's inputs: the model's, then esal_annual, rut_mm and years."""
     ranges = dict(zip(model.inputs, zip(model.low, model.high, strict=True), strict=True))
     ranges.setdefault("esal_annual", (0, ranges.get("esal_total", (0, 1e9))[1]))
-    return ranges | {"rut_mm": (0, DEEPEST_MM), "years": (0, ranges.get("age_yr", (0, MAX_YEARS))[1])}
+    return ranges | {
+        "rut_mm": (0, DEEPEST_MM),
+        "years": (0, ranges.get("age_yr", (0, MAX_YEARS))[1]),
+    }
 
 
 def forecast_equation(model: RutModel) -> Equation:
@@ -49,7 +52,9 @@ def forecast_equation(model: RutModel) -> Equation:
         for k in growth.margins
     )
     low = folder.assign(combine([(1, depth), (-1, below)]), "relu")
-    return Equation(names, OUTPUTS, folder.finished([depth, low, combine([(1, depth), (1, above)])]))
+    return Equation(
+        names, OUTPUTS, folder.finished([depth, low, combine([(1, depth), (1, above)])])
+    )
 
 
 def forecast_room(model: RutModel) -> Equation:
@@ -67,7 +72,10 @@ def forecast_room(model: RutModel) -> Equation:
 
 def advanced(folder: Folder, names: list[str], inputs: list[str]) -> list[Step]:
     given = dict(zip(names, folder.inputs, strict=True))
-    gains = {"age_yr": given["years"], "esal_total": folder.product(given["years"], given["esal_annual"])}
+    gains = {
+        "age_yr": given["years"],
+        "esal_total": folder.product(given["years"], given["esal_annual"]),
+    }
     return [combine([(1, given[n]), (1, gains[n])]) if n in gains else given[n] for n in inputs]
 
 

@@ -38,7 +38,9 @@ def evaluate(model: Any, surveys: Any) -> Evaluation:
     same_split = ", ".join(options.split_by) == model.record.group
     if model.record.recipe != "published" and same_split and was_trained_on(model, table, data):
         rebuilt, trials, _ = build(table, options, net=model.net)
-    return Evaluation(trials, inside, [shipped, *forecasts], rebuilt, "_mm", regression_tables(data))
+    return Evaluation(
+        trials, inside, [shipped, *forecasts], rebuilt, "_mm", regression_tables(data)
+    )
 
 
 def recorded_options(model: RutModel, table: Table) -> Options:

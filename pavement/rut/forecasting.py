@@ -78,15 +78,21 @@ class Forecast:
                 "ltpp can, and so can one trained with --column age_yr=HEADER"
             )
         if not isinstance(self.years, int | np.integer) or not 0 <= self.years <= MAX_YEARS:
-            raise ValueError(f"years must be a whole number from 0 to {MAX_YEARS}, not {self.years}")
+            raise ValueError(
+                f"years must be a whole number from 0 to {MAX_YEARS}, not {self.years}"
+            )
         if not 0 < self.limit < np.inf:
             raise ValueError(f"the limit must be a depth above 0 mm, not {self.limit}")
         if not -100 < self.growth <= 100:
-            raise ValueError(f"growth must be above -100 and at most 100 percent, not {self.growth}")
+            raise ValueError(
+                f"growth must be above -100 and at most 100 percent, not {self.growth}"
+            )
         if self.growth and not {"esal_total", "esal_annual"} & set(self.model.inputs):
             raise ValueError("this model reads no traffic, so it cannot allow for --growth")
         if len(self.rows) * (self.years + 1) > MAX_ROWS:
-            raise ValueError(f"a forecast holds at most {MAX_ROWS:,} rows: use fewer roads or years")
+            raise ValueError(
+                f"a forecast holds at most {MAX_ROWS:,} rows: use fewer roads or years"
+            )
 
     @np.errstate(all="ignore")
     def depths(self, today: Array, later: Array, year: int) -> tuple[Array, Array]:
@@ -112,7 +118,9 @@ class Forecast:
         chance, remarks.texts = chance_over(self.limit, depth, limits), self.remarks.copy()
         remarks.add(~faults.empty & ~np.isnan(chance), "chance_over_limit is extrapolated")
         given = faults.empty | self.unchecked
-        remarks.add(given & np.isnan(self.measured), "no measured depth: forecast from the inputs alone")
+        remarks.add(
+            given & np.isnan(self.measured), "no measured depth: forecast from the inputs alone"
+        )
         validated = model.growth.validated_years if model.growth else 0
         if not validated:
             remarks.add(given, "not validated on repeat surveys")
@@ -130,7 +138,9 @@ class Forecast:
         over[:, 0] |= self.measured >= self.limit
         last = np.logical_and.accumulate(~np.isnan(depths), axis=1).sum(axis=1) - 1
         years = np.arange(self.years + 1).astype(str).astype(object)
-        return np.where(over.any(axis=1), years[over.argmax(axis=1)], np.append(">" + years, "")[last])
+        return np.where(
+            over.any(axis=1), years[over.argmax(axis=1)], np.append(">" + years, "")[last]
+        )
 
     def ranking(self) -> Array:
         """The roads, most urgent first. One with a blank input is placed as an average road."""

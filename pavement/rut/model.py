@@ -58,7 +58,10 @@ class RutModel(TableModel):
     @classmethod
     def from_dict(cls, content: dict[str, Any], **others: Any) -> RutModel:
         growth = None if content["growth"] is None else storage.rebuild(content["growth"], [Growth])
-        growing, grouped = list(map(str, content.get("growing", []))), bool(content["grouped_parts"])
+        growing, grouped = (
+            list(map(str, content.get("growing", []))),
+            bool(content["grouped_parts"]),
+        )
         model = super().from_dict(content, growth=growth, growing=growing, grouped_parts=grouped)
         if growth and growth.rates.shape != (2, len(model.inputs) + 2):
             raise ValueError("its forecast does not fit its inputs")
@@ -84,7 +87,9 @@ def read_inputs(
 ) -> tuple[Array, Notes]:
     """The inputs as (rows, inputs), and a note on each row whose esal_total was derived."""
     derivable = "esal_annual" in table and "age_yr" in table and not table.near_miss("esal_total")
-    table.require(*(name for name in names if name in table or name != "esal_total" or not derivable))
+    table.require(
+        *(name for name in names if name in table or name != "esal_total" or not derivable)
+    )
     x = np.array([read(name) if name in table else np.full(len(table), np.nan) for name in names])
     notes = Notes(len(table))
     if derivable and "esal_total" in names:

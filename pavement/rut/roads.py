@@ -47,7 +47,8 @@ def latest_surveys(table: Table, names: list[str]) -> Array:
     if road.max(initial=-1) + 1 == len(table):
         return np.arange(len(table))
     date, number, age, thickness = (
-        optional(table, name) for name in ("survey_date", "construction_no", "age_yr", "thickness_in")
+        optional(table, name)
+        for name in ("survey_date", "construction_no", "age_yr", "thickness_in")
     )
     when = np.nan_to_num([age, number, date], nan=-np.inf)
     order = np.lexsort((*when, road))

@@ -187,9 +187,13 @@ def rut_baselines(part: str, data: Rows, fold: Array) -> list[Trial]:
 def cautions(data: Rows, fitted: Array, options: Options) -> list[str]:
     remarks = []
     if options.since is not None:
-        remarks.append(f"It is a model of surfaces laid since {options.since:g}, and scored on them.")
+        remarks.append(
+            f"It is a model of surfaces laid since {options.since:g}, and scored on them."
+        )
     if options.recipe == "default":
-        remarks.append(f"Inputs that can only deepen the rut: {', '.join(options.rising) or 'none'}.")
+        remarks.append(
+            f"Inputs that can only deepen the rut: {', '.join(options.rising) or 'none'}."
+        )
     if np.ptp(fitted) < 0.01 * data.y.std():
         remarks.append("No trend held from site to site: every road gets the mean depth.")
     if data.groups < FEW_SITES:

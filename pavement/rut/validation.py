@@ -51,7 +51,9 @@ def learn_growth(
 
     depth, shifted, alone = cross_fit(forecasts, fold).T
     others = {"curve shifted to the measured depth": shifted, NO_CHANGE: pairs.measured}
-    trials = forecast_trials(pairs, depth, cross_fit(limits, fold), others | {"inputs alone": alone})
+    trials = forecast_trials(
+        pairs, depth, cross_fit(limits, fold), others | {"inputs alone": alone}
+    )
     rmse = {trial.predictor: trial.line()["rmse"] for trial in trials}
     years = followed_years(pairs) if rmse[FORECAST] < rmse[NO_CHANGE] else 0
     remark = f"Forecasts are validated up to {years} years ahead."
