@@ -72,7 +72,8 @@ class Folder:
 
     def product(self, factor: Step, x: Step, function: str = "sum") -> Step:
         """factor · function(x)."""
-        (times,) = (factor if factor in self.inputs else self.assign(factor)).terms
+        is_named = list(factor.terms.values()) == [1] and not factor.constant
+        (times,) = (factor if is_named else self.assign(factor)).terms
         value = self.assign(x, function)
         self.steps[-1] = replace(self.steps[-1], times=times)
         return value

@@ -52,9 +52,9 @@ def fit(arguments: Arguments) -> None:
     print(training_summary(model))
     say(f"Wrote {arguments.output}")
     if arguments.plot:
-        from ..plots.fit import fit_figure
+        from ..plots.fit import effects_figure
 
-        common.save_plot(fit_figure(model, points_of(trials[1:])), arguments.plot)
+        common.save_plot(effects_figure(model, points_of(trials[1:])), arguments.plot)
 
 
 def training_summary(model: TableModel) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import modelfile, rut
-from ..rut.forecasting import LIMIT_MM, Forecast
+from ..rut.forecasting import LIMIT_MM, ROADS_DRAWN, Forecast
 from ..rut.prediction import opened
 from ..rut.regression import regression_tables
 from ..rut.training import build, checked_options
@@ -16,7 +16,6 @@ from . import common, fit
 from .common import Arguments, add_command, say, show
 from .terminal import format_table, progress
 
-ROADS_DRAWN = 6
 ONE_ROAD = "rows that agree in these are surveys of one road (default: section)"
 
 
@@ -105,7 +104,9 @@ def forecast_remarks(found: Forecast) -> list[str]:
             f"{len(found.table):,} surveys of {roads:,} roads: each starts from its latest."
         )
     if blank := np.isnan(found.columns["predicted_rut_mm"][:, -1]).sum():
-        remarks.append(f"{blank:,} roads get no depth for year {found.years}: see their note.")
+        remarks.append(
+            f"Year {found.years} has no depth for {blank:,} of {roads:,}: see the notes."
+        )
     if held := [name for name in model.inputs if name not in QUANTITIES]:
         remarks.append(f"These stay as they are today: {', '.join(held)}.")
     if model.growth and model.growth.validated_years:

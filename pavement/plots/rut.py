@@ -4,78 +4,53 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
-from ..rut.forecasting import by_urgency
-from ..rut.model import RutModel
-from ..rut.prediction import sensitivity
-from ..table.columns import label
+from ..rut.forecasting import LIMIT_MM, ROADS_DRAWN
+from ..rut.prediction import opened
 from . import COLOURS, GREY, panels, plain
-
-MOST_ROADS = 6
-RUT = "Rut depth (mm)"
+from .fit import effects_figure, finish, with_interval
 
 
-def sensitivity_figure(model: RutModel) -> Figure:
-    figure, axes = panels(len(model.inputs), across=2, size=(4.0, 2.8))
-    table = sensitivity(model, points=81)
-    for ax, name, mean in zip(axes, model.inputs, model.mean, strict=True):
-        rows = table[table["input"] == name]
-        depth_with_interval(ax, rows["value"], rows)
-        ax.axvline(mean, color=GREY, linestyle=":", label="average")
-        ax.set(xlabel=plain(label(name)), ylabel=RUT)
-        if name.startswith("esal"):
-            ax.xaxis.set_major_formatter(EngFormatter())
-    share_depth_axis(axes)
-    finish(figure, model, "One input at a time, the others at their averages")
-    return figure
+def sensitivity_figure(model: Any) -> Figure:
+    return effects_figure(opened(model))
 
 
 def forecast_figure(
-    model: RutModel, result: Any, limit_mm: float = 12.5, names: Any = None
+    model: Any, forecast: Any, limit_mm: float = LIMIT_MM, names: Any = None
 ) -> Figure:
-    """The most urgent roads of a forecast. `names` holds a name for each road, in input order."""
-    roads, span = by_urgency(result), result["year"].max() + 1
-    drawable = result["predicted_rut_mm"].notna().to_numpy()[::span]
-    shown = roads[drawable[roads.index]].head(MOST_ROADS)
-    if shown.empty:
+    """The most urgent roads of `rut.forecast`. `names` has a name for each road, in its order."""
+    import pandas as pd
+
+    model, forecast = opened(model), pd.DataFrame(forecast)
+    span = forecast["year"].max() + 1
+    depths, chances = (
+        forecast[name].to_numpy().reshape(-1, span)
+        for name in ("predicted_rut_mm", "chance_over_limit")
+    )
+    order = np.lexsort((-np.nan_to_num(depths).max(axis=1), -chances[:, -1]))
+    drawn = order[~np.isnan(depths[order, 0])][:ROADS_DRAWN]
+    if not len(drawn):
         raise ValueError("no road has a forecast, so there is nothing to draw")
-    figure, axes = panels(len(shown), size=(6.4, 3.8) if len(shown) == 1 else (3.7, 2.9))
-    for ax, (place, road) in zip(axes, shown.iterrows(), strict=True):
-        rows = result.iloc[place * span : (place + 1) * span]
-        depth_with_interval(ax, rows["year"], rows)
+    figure, axes = panels(len(drawn), size=(6.4, 3.8) if len(drawn) == 1 else (3.7, 2.9))
+    validated = model.growth.validated_years if model.growth else 0
+    for ax, road in zip(axes, drawn, strict=True):
+        rows = forecast.iloc[road * span : (road + 1) * span]
+        with_interval(ax, model, rows["year"], rows)
+        ax.plot(0, depths[road, 0], "o", color=COLOURS[0], clip_on=False)
         ax.axhline(limit_mm, color=COLOURS[1], linestyle="--", label=f"limit, {limit_mm:g} mm")
-        if model.growth and model.growth.validated_years < span - 1:
-            beyond = model.growth.validated_years, span - 1
-            ax.axvspan(*beyond, color=GREY, alpha=0.12, linewidth=0, label="not validated")
-        name = f"road {place + 1}" if names is None else plain(names[place], 28)
-        earliest = road["earliest_years_to_limit"]
-        when = road["years_to_limit"] + (f", at the earliest {earliest}" if earliest else "")
-        ax.set_title(f"{name}\nyears to limit: {when}", fontsize=10)
-        ax.set(xlabel="Years from today", ylabel=RUT, xlim=(0, max(span - 1, 1)))
+        if validated < span - 1:
+            ax.axvspan(validated, span - 1, color=GREY, alpha=0.12, lw=0, label="not validated")
+        title = f"road {road + 1}" if names is None else plain(names[road], 28)
+        if np.isnan(depths[road, -1]):
+            title += " (leaves the range)"
+        if not np.isnan(chances[road, -1]):
+            title += f"\n{chances[road, -1]:.0%} chance over the limit in year {span - 1}"
+        ax.set_title(title, fontsize=10)
+        ax.set(xlabel="Years from today", ylabel="Rut depth (mm)")
         ax.xaxis.get_major_locator().set_params(integer=True)
-    share_depth_axis(axes)
-    some = f": the {len(shown)} most urgent of {drawable.sum():,} roads" * (len(roads) > len(shown))
-    some += f" ({(~drawable).sum():,} more have no forecast)" * (not drawable.all())
-    finish(figure, model, f"Rut forecast{some}")
-    return figure
-
-
-def depth_with_interval(ax: Any, x: Any, rows: Any) -> None:
-    ax.plot(x, rows["predicted_rut_mm"], label="predicted")
-    if rows["rut_high_mm"].notna().any():
-        low, high = rows["rut_low_mm"], rows["rut_high_mm"]
-        ax.fill_between(x, low, high, color=COLOURS[0], alpha=0.15, lw=0, label="90% interval")
-
-
-def share_depth_axis(axes: list[Any]) -> None:
-    bottom, top = min(ax.dataLim.y0 for ax in axes), max(ax.dataLim.y1 for ax in axes)
+    finish(figure, axes, model, "Rut forecast" if len(depths) == 1 else "The most urgent roads")
     for ax in axes:
-        ax.set_ylim(min(0, 1.08 * bottom), 1.08 * top)
-
-
-def finish(figure: Figure, model: RutModel, title: str) -> None:
-    figure.suptitle(title + " (synthetic)" * model.record.synthetic)
-    handles = figure.axes[0].get_legend_handles_labels()
-    figure.legend(*handles, loc="outside lower center", ncols=4, frameon=False)
+        ax.set(xlim=(0, max(span - 1, 1)), ylim=(0, None))
+    return figure

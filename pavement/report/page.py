@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import html
 import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,7 +14,7 @@ import pandas as pd
 from ..fitting.scores import heading
 from ..table import cells
 
-GOOD, BAD = ("passed", "proved"), ("FAILED", "REFUTED", "UNDECIDED")
+WIDE_COLUMNS = 10  # a table of more is set small, to fit the page
 STYLE = """
 @page { margin: 16mm 14mm; @bottom-right { content: counter(page) " / " counter(pages);
   font: 8pt sans-serif; } }
@@ -25,17 +24,16 @@ h1 { font-size: 1.8em; margin-bottom: .4em; }
 h2 { font-size: 1.3em; margin-top: 1.8em; border-bottom: 1px solid #888; }
 h3 { font-size: 1.05em; margin: 1.4em 0 .4em; }
 h2, h3, summary, p:has(+ .table, + pre, + figure) { break-after: avoid; }
-tr, p, pre, figure, .short, .wide, .signature { break-inside: avoid; }
+tr, p, pre, figure, .signature { break-inside: avoid; }
 .table { overflow-x: auto; margin: .6em 0; }
 table { border-collapse: collapse; font-size: .9em; font-variant-numeric: tabular-nums; }
 th, td { padding: .2em .6em; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top; }
 th { border-color: #888; }
-.number { text-align: right; } .number, .whole, .good, .bad { white-space: nowrap; }
-caption { text-align: left; font-weight: 600; padding: .3em .6em; white-space: nowrap; }
-.wide table { font-size: 5.5pt; } .wide th, .wide td { padding: .1em .2em; }
+.wide table { font-size: 6.5pt; white-space: nowrap; } .wide th, .wide td { padding: .1em .3em; }
 .wide th { writing-mode: vertical-rl; }
-.good { color: #05603a; font-weight: 600; } .bad { color: #b42318; font-weight: 600; }
-.verdict { border: 2px solid; padding: .6em .9em; font-size: 1.1em; white-space: normal; }
+.checks td:nth-child(2) { white-space: nowrap; font-weight: 600; }
+.verdict { border: 2px solid; padding: .6em .9em; font-size: 1.1em; font-weight: 600; }
+.PASSED { color: #05603a; } .FAILED { color: #b42318; }
 pre { font-size: 8.5pt; background: #f4f4f4; padding: .7em; white-space: pre-wrap; }
 details pre { break-inside: auto; }
 figure { margin: .8em 0; } figcaption { font-size: .9em; color: #444; }
@@ -58,16 +56,8 @@ def escape(text: object) -> str:
 
 
 class Page:
-    """The report's body, and the checks that were made while writing it."""
-
     def __init__(self) -> None:
         self.parts: list[str] = []
-        self.checks: list[tuple[str, str, str]] = []  # (check, result, detail)
-        self.remarks: list[str] = []  # for the summary, beside the checks
-
-    def check(self, name: str, result: str | bool, detail: str) -> None:
-        verdict = result if isinstance(result, str) else "passed" if result else "FAILED"
-        self.checks.append((name, verdict, detail))
 
     def add(self, tag: str, text: object, style: str = "") -> None:
         attribute = f' class="{style}"' if style else ""
@@ -76,32 +66,19 @@ class Page:
     def say(self, text: str) -> None:
         self.add("p", text)
 
-    def remark(self, text: str) -> None:
-        self.say(text)
-        self.remarks.append(text)
-
     def table(
-        self, headers: Sequence[str], rows: Iterable[Any], digits: int = 5, title: str = ""
+        self, headers: Sequence[str], rows: Iterable[Any], digits: int = 5, style: str = ""
     ) -> None:
-        rows, wide = list(rows), len(headers) * digits > 50
-        lines = ["".join(cell(value, 2 if wide else digits) for value in row) for row in rows]
-        numeric = [any(is_number(row[k]) for row in rows) for k in range(len(headers))]
-        head = "".join(
-            ('<th class="number">' if right else "<th>") + f"{escape(header)}</th>"
-            for header, right in zip(headers, numeric, strict=True)
-        )
-        self.parts.append(
-            f'<div class="table{" wide" * wide}{" short" * (len(rows) < 16)}"><table>'
-            + f"<caption>{escape(title)}</caption>" * bool(title)
-            + f"<thead><tr>{head}</tr></thead>" * bool(headers)
-            + "".join(f"<tr>{line}</tr>\n" for line in lines)
-            + "</table></div>"
-        )
+        wide = len(headers) > WIDE_COLUMNS
+        shown = [[cell(value, 3 if wide else digits) for value in row] for row in rows]
+        frame = pd.DataFrame(shown, columns=list(map(printable, headers)) or None, dtype=object)
+        with pd.option_context("display.max_colwidth", None):
+            table = frame.to_html(index=False, header=bool(headers), border=0, justify="left")
+        self.parts.append(f'<div class="table {"wide" if wide else style}">{table}</div>')
 
-    def frame(self, frame: pd.DataFrame, digits: int = 4, title: str = "") -> None:
+    def frame(self, frame: pd.DataFrame, digits: int = 4) -> None:
         frame = frame.dropna(axis=1, how="all")
-        headers = [heading(str(name)) for name in frame]
-        self.table(headers, frame.itertuples(index=False), digits, title)
+        self.table([heading(str(name)) for name in frame], frame.itertuples(index=False), digits)
 
     def figure(self, figure: Any, caption: str) -> None:
         """A matplotlib figure, or SVG that is already escaped."""
@@ -134,19 +111,12 @@ class Page:
         )
 
 
-def is_number(value: Any) -> bool:
-    return pd.api.types.is_number(value) and not pd.api.types.is_bool(value)
-
-
 def cell(value: Any, digits: int) -> str:
-    if value is None or value != value:
-        return "<td></td>"
+    if pd.isna(value):
+        return ""
     if pd.api.types.is_bool(value):
-        return f"<td>{'yes' if value else 'no'}</td>"
-    if is_number(value):
+        return "yes" if value else "no"
+    if pd.api.types.is_number(value):
         whole = pd.api.types.is_integer(value) or 10**digits <= abs(value) < 1e12
-        return f'<td class="number">{value + 0:{",.0f" if whole else f".{digits}g"}}</td>'
-    style = "good" if value in GOOD else "bad" if value in BAD else "whole" * (len(str(value)) < 25)
-    # A browser would break a line inside 1e-05.
-    text = re.sub(r"[\d.]+e-\d+", r'<span class="whole">\g<0></span>', escape(value))
-    return f'<td class="{style}">{text}</td>'
+        return f"{value:,.0f}" if whole else f"{value + 0:.{digits}g}"
+    return " ".join(printable(value).split())

@@ -23,6 +23,7 @@ from .roads import id_columns, latest_surveys
 MAX_YEARS = 100
 MAX_ROWS = 5_000_000  # roads x (years + 1)
 LIMIT_MM = 12.5
+ROADS_DRAWN = 6
 
 
 def forecast(model: Any, roads: Any, years: int, **options: Any) -> Any:

@@ -20,30 +20,26 @@ from .paper import tanh_layers
 DECAYS = {6: 0, 1: 0, 0.25: 0.2, 0.06: 1, 0.012: 2, 0.002: 3, 0.0002: 4}
 # Each weight's part of the decay: least for the inputs that are known to matter.
 OF_RISING, OF_THICKNESS, OF_OTHERS, OF_BIASES, OF_OUTPUT = 0.3, 1, 3, 0.01, 5
+ERA_DECAY = 0.5  # firm: old surfaces would vote for detail that does not hold for new ones
 STARTS = 6
 SEARCH_ROWS = 20_000  # enough to choose a decay on, and to need no second start
 
 
-def fit_default(
-    data: Rows, rising: list[str], seed: int, judged: Array | None = None
-) -> tuple[nn.Model, nn.History]:
-    """The monotone network, with the decay that does best on the `judged` rows of unseen sites."""
-    rows = np.sort(np.random.default_rng(seed).permutation(len(data.y))[:SEARCH_ROWS])
-    sample, fold = data.take(rows), folds(data.group[rows], 4, seed)
-    scored = np.ones(len(rows), bool) if judged is None else judged[rows]
-    test, errors = sample.take(scored), []
+def fit_default(data: Rows, rising: list[str], seed: int) -> tuple[nn.Model, nn.History]:
+    """The monotone network, with the weight decay that does best on sites left out."""
+    sample = data.take(np.sort(np.random.default_rng(seed).permutation(len(data.y))[:SEARCH_ROWS]))
+    fold, errors = folds(sample.group, 4, seed), []
 
     def predict(decay: float, seen: Array, unseen: Array) -> Array:
         net, _ = fit_monotone(sample.take(seen), rising, decay, 1, seed)
         return net.predict(sample.x[unseen])[:, 0]
 
     for decay, doubt in DECAYS.items():
-        predicted = cross_fit(partial(predict, decay), fold)[scored]
-        errors.append(rmse(test.y, predicted, test.weight) * (1 + doubt / test.groups))
+        error = rmse(sample.y, cross_fit(partial(predict, decay), fold), sample.weight)
+        errors.append(error * (1 + doubt / sample.groups))
         if len(errors) - np.argmin(errors) > 2 and errors[-1] > 1.002 * min(errors):
             break  # two weaker decays in a row have done worse
-    starts = STARTS if len(data.y) <= SEARCH_ROWS else 1
-    return fit_monotone(data, rising, list(DECAYS)[np.argmin(errors)], starts, seed)
+    return fit_monotone(data, rising, list(DECAYS)[np.argmin(errors)], STARTS, seed)
 
 
 def fit_monotone(
@@ -76,7 +72,7 @@ def fit_monotone(
         net.scale_inputs(data.x),
         net.scale_outputs(data.y),
         weight,
-        restarts=starts,
+        restarts=starts if len(data.y) <= SEARCH_ROWS else 1,
         seed=seed,
         steps=60,
         decay=part * decay / weight.mean(),  # nn rescales the weights to average 1
@@ -96,7 +92,7 @@ def fit_since(
     """
     dated, recent = ~np.isnan(laid), data.take(laid >= since)
     wide = replace(data, names=[*data.names, "Laid"], x=np.column_stack((data.x, laid)))
-    net, history = fit_default(wide.take(dated), rising, seed, laid[dated] >= since)
+    net, history = fit_monotone(wide.take(dated), rising, ERA_DECAY, STARTS, seed)
     log, standard = net.input_scalers
     assert isinstance(log, nn.Log) and isinstance(standard, nn.Standard)
     year = np.average(laid[laid >= since], weights=recent.weight)

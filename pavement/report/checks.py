@@ -1,0 +1,88 @@
+"""A check's result, and the comparisons that checks of every kind of model share."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nn import Array
+
+from ..fitting.intervals import TAIL
+from ..fitting.scores import Scores, group_mean, inside
+
+PASSED, PROVED, NOT_CHECKED = "passed", "proved", "not checked"
+FAILED, REFUTED, UNDECIDED = BAD = "FAILED", "REFUTED", "UNDECIDED"
+NO_TABLE, OTHER_TABLE = "no table was given", "the table is not the training data"
+LUCK = 3  # standard errors: an honest file strays this far about once in 700 tables
+LEAST_GROUPS = 10  # fewer say little of an error or a share
+
+
+class Check(NamedTuple):
+    check: str
+    result: str
+    detail: str
+
+
+def judged(name: str, passed: Any, detail: str) -> Check:
+    return Check(name, PASSED if passed else FAILED, detail)
+
+
+def skipped(why: str, *names: str) -> list[Check]:
+    return [Check(name, NOT_CHECKED, why) for name in names]
+
+
+def same_numbers(name: str, numbers: dict[str, tuple[Any, Any]], share: float = 1e-6) -> Check:
+    """Each entry is (what the file ships, what the training data gives)."""
+    differ = []
+    for what, (shipped, fresh) in numbers.items():
+        a, b = np.asarray(shipped, float), np.asarray(fresh, float)
+        if a.shape != b.shape or not np.allclose(a, b, rtol=share, atol=1e-12, equal_nan=True):
+            differ.append(f"{what} is {brief(a)} in the file, and {brief(b)} by the table")
+    return judged(name, not differ, "; ".join(differ[:3]) or "as the training data gives")
+
+
+def brief(values: Array) -> str:
+    return ", ".join(f"{value:.4g}" for value in values.ravel()[:6])
+
+
+def same_scores(recorded: Scores, fresh: Scores, share: float) -> Check:
+    """Each line that was worked out again against the record's. Their text cells name a line."""
+
+    def title(line: dict[str, Any]) -> str:
+        return ", ".join(value for value in line.values() if isinstance(value, str))
+
+    lines, differ = {title(line): line for line in recorded}, []
+    for line in fresh:
+        for key in (key for key, value in line.items() if not isinstance(value, str)):
+            old, new = np.array([lines.get(title(line), {}).get(key), line[key]], float)
+            # R² and coverage are shares already. It is what R² leaves unexplained that may move.
+            size = (
+                2 * abs(1 - new) if key.startswith("r2") else 1 if key == "coverage" else abs(new)
+            )
+            if not (abs(old - new) <= share * size + 1e-9 or np.isnan([old, new]).all()):
+                differ.append(f"{key} of {title(line)} is recorded as {old:.4g}, and is {new:.4g}")
+    agreed = f"all {len(fresh)} lines agree, to {share:.0%}"
+    return judged("Recorded scores recomputed", not differ, "; ".join(differ[:3]) or agreed)
+
+
+def interval_holds(
+    name: str, measured: Array, bounds: Array, groups: Array, promised: float = 1 - 2 * TAIL
+) -> Check:
+    """The file's own bounds, around its own predictions."""
+    count = len(np.unique(groups))
+    if count < LEAST_GROUPS:
+        return Check(name, NOT_CHECKED, f"the table has only {count} rows or groups for it")
+    share, _ = group_mean(inside(measured, bounds), groups)
+    least = promised - max(LUCK * np.sqrt(promised * (1 - promised) / count), TAIL)
+    return judged(name, share >= least, f"it holds {share:.1%} of this table; {least:.0%} would do")
+
+
+def error_holds(name: str, errors: Array, groups: Array, recorded_rmse: float) -> Check:
+    """The shipped weights may do worse than their record only by luck, and by a tenth."""
+    count = len(np.unique(groups))
+    if count < LEAST_GROUPS:
+        return Check(name, NOT_CHECKED, f"the table has only {count} rows or groups for it")
+    square, luck = group_mean(errors**2, groups)
+    detail = f"RMSE {np.sqrt(square):.4g} on this table, against a recorded {recorded_rmse:.4g}"
+    return judged(name, square - LUCK * luck <= (1.1 * recorded_rmse) ** 2, detail)
