@@ -85,7 +85,11 @@ def check_gradients(
     for number, (index, Wb) in enumerate(network.layers(tape.weights).items(), 1):
         name = f"dense {number} ({Wb.shape[1] - 1} -> {Wb.shape[0]})"
         parts.append((name, Wb, network.layers(dw)[index]))
-    layers = [check_layer(*part, penalties, step, tolerance) for part in parts]
+    # Rounding moves a penalty directly, and by way of the prediction.
+    prediction = tape.forward(data.x)
+    size = (abs(penalties()) + abs(prediction * loss.backward(prediction, data.y))).mean()
+    noise = ROUNDING * max(size, 0.01) / step  # in a slope
+    layers = [check_layer(*part, penalties, step, tolerance, noise) for part in parts]
     return GradientCheck(layers, scaling_advice(data.x, data.y))
 
 
@@ -96,15 +100,14 @@ def check_layer(
     penalties: Callable[[], Array],
     step: float,
     tolerance: float,
+    noise: float,
 ) -> LayerCheck:
     """Where the slopes differ, the nudge may be at fault, so a much smaller one is tried too.
 
     On a curve, the smaller nudge brings the slopes to its left and right together. On a kink,
     such as a ReLU's at 0, they stay apart: there is no one slope, and the entry is skipped.
     """
-    middle = penalties()
-    noise = ROUNDING * max(abs(middle).mean(), 0.01) / step  # in a slope
-    pairs, kinks = [], 0
+    middle, pairs, kinks = penalties(), [], 0
     for entry, a in np.ndenumerate(analytic):
         n, gap = finite_differences(values, entry, step, penalties, middle)
         if abs(a - n) > tolerance * abs(a) + noise:

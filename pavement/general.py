@@ -70,6 +70,8 @@ def fit_with_trials(
     rising, falling = resolved(table, rising), resolved(table, falling)
     require_inputs(rising, names, "--rising")
     require_inputs(falling, names, "--falling")
+    if both := set(rising) & set(falling):
+        raise ValueError(f"{both.pop()} cannot be both rising and falling")
     data = read_rows(table, names, target, group)
     require_enough(data, table.source)
     never_negative, fold = bool(data.y.min() >= 0), folds(data.group, seed=seed)

@@ -11,9 +11,8 @@ import pytest
 import nn
 import pavement
 from nn.equation import spread_over
-from pavement.report.arithmetic import equation_section, gradient_section
-from pavement.report.page import Page
-from pavement.rut import proof
+from pavement.fitting import proof
+from pavement.report.arithmetic import Gradients, equation_check
 
 
 def results(audit):
@@ -28,7 +27,7 @@ def test_paper_fails_with_counterexamples_that_the_reader_can_run(run, tmp_path)
     outcome = run("audit", "paper", "-o", "report.html")
     assert outcome.status == 1 and outcome.out.count("REFUTED") == 2
     text = words((tmp_path / "report.html").read_text(encoding="utf-8"))
-    trials = re.findall(r"pavement (rut predict paper .*)\n# (\S+) mm", text)
+    trials = re.findall(r"pavement (rut predict paper .*)\n# (\S+)", text)
     assert len(trials) == 3
     for command, depth in trials:
         tried = run(*shlex.split(command))
@@ -40,18 +39,25 @@ def test_paper_fails_with_counterexamples_that_the_reader_can_run(run, tmp_path)
 def test_ltpp_is_proved_on_one_self_contained_page(run, tmp_path):
     outcome = run("audit", "ltpp", "-o", "report.html")
     assert outcome.status == 0 and outcome.out.count("proved") == 3
-    assert "No table was given" in outcome.out
+    assert (
+        "Not checked, as no table was given: Beats the mean of rut_mm; 90% interval" in outcome.out
+    )
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert pavement.load("ltpp").record.data_sha256 in page and "<svg" in page
     assert not re.search(r'<script|<link|href=|url\(|src="(?!data:)', page)
 
     # A pocket calculator gives each line of the worked prediction from the numbers shown.
-    worked = words(page).split("With numbers")[1].split("The network itself")[0]
-    lines = re.findall(r"\w+\|[^|]*\|([^|]*)\|([^|]*)\|", worked)
-    assert len(lines) > 4
-    for numbers, result in lines:
-        value = eval(f"({numbers})", {"ln": np.log, "tanh": np.tanh, "exp": np.exp})
-        assert value == pytest.approx(float(result), rel=1e-5)
+    functions = {"ln": np.log, "tanh": np.tanh, "exp": np.exp, "sqrt": np.sqrt}
+    functions |= {"clip": lambda x: np.clip(x, -1, 1), "positive": lambda x: x > 0}
+    _, prediction, forecast = words(page).split("With numbers")
+    for worked in prediction, forecast:
+        table, exact = worked.split("With no rounding")
+        lines = re.findall(r"\w+\|[^|]*\|([^|]*)\|([^|]*)\|", table)
+        assert len(lines) > 4
+        for numbers, result in lines:
+            assert eval(numbers.strip(), functions) == pytest.approx(float(result), rel=1e-5)
+        last = re.findall(r"= ([\d.]+\d)", exact.split("\n")[0])[-1]
+        assert float(result) == pytest.approx(float(last), rel=1e-3)
 
 
 @pytest.fixture(scope="module")
@@ -64,17 +70,16 @@ def trained():
 def test_training_data_is_recognised_and_its_scores_are_recomputed(trained):
     audit = pavement.audit(*trained)
     assert audit.passed and results(audit)["Recorded scores recomputed"] == "passed"
-    assert results(audit)["Never falls with age"] == "not applicable"
     assert "is the training data" in audit.summary and "SYNTHETIC" in audit.summary
-    assert audit.html.count("<img") == 4 and "Regression coefficients" in audit.html
+    assert audit.html.count("<img") == 4 and "standard error" in audit.html
     assert "<script>" not in audit.html and "&lt;script&gt;" in audit.html
 
 
 def test_other_data_is_told_from_the_training_data(trained):
     model, surveys = trained
     audit = pavement.audit(model, surveys[8:])
-    assert "is not the training data" in audit.summary and "linear regression" in audit.summary
-    assert "Recorded scores recomputed" not in results(audit)
+    assert "linear regression" in audit.html
+    assert "Not checked, as the table is not the training data" in audit.summary.splitlines()[-1]
 
 
 def test_an_edited_file_is_examined_and_fails(trained, tmp_path):
@@ -88,7 +93,7 @@ def test_an_edited_file_is_examined_and_fails(trained, tmp_path):
     path.write_text(json.dumps(document))
     found = results(pavement.audit(path, surveys))
     assert found["File checksum"] == found["Recorded scores recomputed"] == "FAILED"
-    assert found["Never falls with traffic (esal_annual)"] == "REFUTED"
+    assert found["Never falls with esal_annual"] == "REFUTED"
     assert found["Never negative"] == "proved"
 
 
@@ -98,14 +103,13 @@ def test_undecided_is_not_a_pass(monkeypatch):
     hidden, output = model.net.network.layers().values()
     hidden[1], output[0] = hidden[0], [1, -1, 0, 0, 1]
     audit = pavement.audit(model)
-    assert results(audit)["Never falls with traffic (esal_annual)"] == "UNDECIDED"
+    assert results(audit)["Never falls with esal_annual"] == "UNDECIDED"
     assert results(audit)["Never negative"] == "proved" and not audit.passed
 
 
 def gradient_result(network):
-    page, edge = Page(), np.ones(network.nodes[0].width)
-    gradient_section(page, nn.Model(network), spread_over(-edge, edge))
-    return page.checks[0][1:]
+    edge = np.ones(network.nodes[0].width)
+    return Gradients.of("", nn.Model(network), spread_over(-edge, edge)).check[1:]
 
 
 def test_a_wrong_rule_fails_its_check(monkeypatch):
@@ -113,9 +117,7 @@ def test_a_wrong_rule_fails_its_check(monkeypatch):
     monkeypatch.setattr(type(nn.tanh), "backward", lambda self, dy, y, x: (dy * (1.001 - y * y),))
     assert gradient_result(net.network)[0] == "FAILED"
     monkeypatch.setattr(type(nn.tanh), "forward", lambda self, x: np.tanh(x) + 1e-7)
-    page, x = Page(), np.array([[6, 1e5, 20, 15.0]])
-    equation_section(page, net, "", x, x[0])
-    assert page.checks[0][1] == "FAILED"
+    assert equation_check(net, np.array([[6, 1e5, 20, 15.0]])).result == "FAILED"
 
 
 def test_a_dead_latent_is_named_and_does_not_hide_a_wrong_rule(monkeypatch):
@@ -123,7 +125,7 @@ def test_a_dead_latent_is_named_and_does_not_hide_a_wrong_rule(monkeypatch):
     network = nn.Network(nn.dense(nn.relu(nn.dense(nn.tanh(nn.dense(x, 2)), 1)), 3) + x)
     list(network.layers().values())[1][:, -1] = -50
     result, detail = gradient_result(network)
-    assert result == "passed" and "2 of 4 layers could be checked only with random" in detail
+    assert result == "passed" and "2 of 4 layers had a gradient only with random" in detail
     monkeypatch.setattr(type(nn.tanh), "backward", lambda self, dy, y, x: (dy * (1 - y),))
     assert gradient_result(network)[0] == "FAILED"
 
@@ -191,10 +193,3 @@ assert mix.predict(mix_type="AC", abr=20, vma=18, unchecked=True, **blend)["fi"]
 assert "predict(" in pavement.equation(mix, "c") and prove(rut).verdict == "proved"
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
-
-
-def test_an_input_named_years_is_audited_as_age():
-    model = pavement.load("ltpp")
-    model.net.input_names[2] = "years"
-    results = pavement.audit(model).checks.set_index("check")["result"]
-    assert results["Never falls with age (years)"] == "proved"

@@ -6,6 +6,7 @@ import subprocess
 from xml.sax.saxutils import quoteattr
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import nn
@@ -81,20 +82,22 @@ def run_python(source):
 
 
 def run_c(folder, cases):
-    """Compile each (source, rows, outputs) strictly; for each, predict and in_range of its rows."""
+    """Compile each (source, rows, outputs) strictly; for each, predict and in_range of its rows.
+
+    Source k was exported under the name mk.
+    """
     lines, calls = ["#include <stdio.h>"], []
     for k, (source, x, outputs) in enumerate(cases):
-        renamed = f"#define predict predict{k}\n#define in_range in_range{k}\n{source}\n"
-        (folder / f"case{k}.c").write_text(renamed, encoding="ascii")
+        (folder / f"case{k}.c").write_text(source + "\n", encoding="ascii")
         types = ", ".join(["double"] * len(x[0]))
-        lines.append(f"int in_range{k}({types});")
+        lines.append(f"int m{k}_in_range({types});")
         many = outputs > 1
-        lines.append(f"{'void' if many else 'double'} predict{k}({types}{', double *' * many});")
+        lines.append(f"{'void' if many else 'double'} m{k}_predict({types}{', double *' * many});")
         for row in np.asarray(x).tolist():
             row = ", ".join(map(repr, row))
-            calls.append(f"predict{k}({row}, y);" if many else f"y[0] = predict{k}({row});")
+            calls.append(f"m{k}_predict({row}, y);" if many else f"y[0] = m{k}_predict({row});")
             calls += [f'printf("%.17g ", y[{i}]);' for i in range(outputs)]
-            calls.append(f'printf("%d ", in_range{k}({row}));')
+            calls.append(f'printf("%d ", m{k}_in_range({row}));')
         calls.append('puts("");')
     (folder / "main.c").write_text(
         "\n".join([*lines, "int main(void) { double y[99];", *calls, "}"])
@@ -162,8 +165,8 @@ def test_c_matches(tmp_path):
     models = [*map(random_model, range(12)), awkward_model(), saturated_model()]
     models += [built_in("paper"), built_in("ltpp"), skewed_adnn()]
     cases = [
-        (nn.export(model, "c", x), [*x, x.max(axis=0) + 1e-6], len(model.output_names))
-        for model, x in models
+        (nn.export(model, "c", x, name=f"m{k}"), [*x, x.max(0) + 1e-6], len(model.output_names))
+        for k, (model, x) in enumerate(models)
     ]
     for (model, x), table in zip(models, run_c(tmp_path, cases), strict=True):
         assert_matches(table[:-1, :-1], model.predict(x))
@@ -282,7 +285,7 @@ def test_built_in_models_export_by_the_command(name, run):
 
     spreadsheet = run("equation", name, "--format", "excel")
     assert spreadsheet.out.startswith("=") and spreadsheet.out.count("\n") == 1
-    assert "'thickness_in' in A2" in spreadsheet.err
+    assert "A2: input thickness_in" in spreadsheet.out
 
 
 def test_the_papers_equation_is_within_one_percent_of_the_printed_one():
@@ -322,3 +325,64 @@ def test_a_steep_network_keeps_its_digits():
     model = nn.Model(network, [nn.MinMax([14], [16], (-1, 1))], [nn.MinMax([0], [30])])
     x = np.linspace(14.9, 15.1, 500)
     assert_matches(nn.Equation.of(model).predict(x), model.predict(x))
+
+
+def forecast_cases():
+    """Roads and years, the library's forecasts for them, and whether each is in range."""
+    model, random = pavement.load("ltpp"), np.random.default_rng(0)
+    x = random.uniform(model.low, model.high * [1, 1, 0.8, 0.8], (24, 4))
+    x = np.column_stack((x, random.uniform(0, 2e6, 24), random.uniform(0, 20, 24), np.arange(24)))
+    x[1, 5], x[2, 5] = 0, 90  # the lower bound meets 0, and the excess its limit
+    roads = pd.DataFrame(x[:, :6], columns=[*model.inputs, "esal_annual", "rut_mm"])
+    found = pavement.rut.forecast(model, roads, 23)[model.result_names].to_numpy()[::25]
+    inside = ~np.isnan(found[:, 0])
+    assert 10 < inside.sum() < 24
+    return x, found, inside
+
+
+def test_the_forecast_exports_to_python(run, tmp_path):
+    x, expected, inside = forecast_cases()
+    words = "--forecast", "--format", "python", "--name", "a", "-o", "f.py"
+    assert run("equation", "ltpp", *words).status == 0
+    module = run_python((tmp_path / "f.py").read_text())
+    assert [module["a_in_range"](*row) for row in x.tolist()] == inside.tolist()
+    assert_matches([module["a_predict"](*row) for row in x[inside].tolist()], expected[inside])
+
+
+@needs_gcc
+def test_two_named_forecasts_link_into_one_c_program(tmp_path):
+    x, expected, inside = forecast_cases()
+    sources = [pavement.equation("ltpp", "c", forecast=True, name=f"m{k}") for k in range(2)]
+    for found in run_c(tmp_path, [(source, x, 3) for source in sources]):
+        assert_matches(found[inside, :3], expected[inside])
+        assert np.array_equal(found[:, 3], inside)
+    both = "\n".join(sources)
+    subprocess.run(["gcc", "-fsyntax-only", "-xc", "-"], input=both, text=True, check=True)
+
+
+@needs_soffice
+def test_the_forecast_exports_to_a_spreadsheet(tmp_path):
+    x, expected, inside = forecast_cases()
+    formulas = pavement.equation("ltpp", "excel", forecast=True)
+    found = np.array(run_spreadsheet(tmp_path, [(formulas, row) for row in x]))
+    assert_matches(found[inside], expected[inside])
+    assert (found[~inside] == "#N/A").all()
+
+
+def test_a_heading_gives_the_interval():
+    low, high = pavement.load("ltpp").interval
+    assert f"90% interval is {low:.4g} to {high:.4g} times" in pavement.equation("ltpp", "c")
+    assert "rut\\_high\\_mm" in pavement.equation("ltpp", "latex", forecast=True)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["paper", "--forecast"], "no forecast to export"),
+        (["ltpp", "--name", "a"], "for python or c"),
+        (["ltpp", "--format", "c", "--name", "a(); b"], "letters, digits"),
+    ],
+)
+def test_a_request_that_cannot_be_met_is_refused(run, words, message):
+    outcome = run("equation", *words)
+    assert outcome.status == 2 and message in outcome.err

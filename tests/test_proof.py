@@ -1,14 +1,17 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from test_export import random_model
 
 import nn
 import pavement
+from nn.bounds import bounds
 from nn.equation import Equation
+from pavement.fitting import proof
 from pavement.fitting.record import Record
-from pavement.rut import proof
 from pavement.rut.model import RutModel
-from pavement.rut.proof import bounds, prove
+from pavement.rut.proof import prove
 
 
 def one_input_model(units, bias, low=0.0, high=10.0):
@@ -87,3 +90,19 @@ def test_bounds_hold_every_value_and_slope_of_random_graphs(seed):
         assert (low - slack <= slope).all() and (slope <= high + slack).all()
         at_points = bounds(equation, np.array([points.T, points.T]), along)[-1][0]
         assert at_points == pytest.approx(slope, rel=1e-4, abs=slack)
+
+
+def test_rounding_is_allowed_for():
+    # In float64, 0.1 · 3 - 0.30000000000000004 is 0. Exactly, it is below 0.
+    w, b = 0.1, -0.30000000000000004
+    assert w * 3 + b == 0 > Fraction(w) * 3 + Fraction(b)
+    net = nn.from_layers([([[w]], [b], "linear")])
+    model = RutModel(net, np.array([3.0]), np.array([4.0]), np.array([3.5]), Record("default"))
+    assert prove(model).verdict != "proved"
+
+
+def test_never_rising_is_a_claim_of_its_own():
+    falling = one_input_model([(1, 0, -2), (1, 0, 1)], 3)
+    assert prove(falling, "age_yr", -1).verdict == "proved"
+    assert prove(falling, "age_yr").verdict == "refuted"
+    assert prove(pavement.load("ltpp"), "age_yr", -1).verdict == "refuted"

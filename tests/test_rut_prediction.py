@@ -8,7 +8,8 @@ import pytest
 
 import pavement
 from pavement import rut
-from pavement.rut.forecasting import advance, by_urgency, years_to_limit
+from pavement.rut.chance import chance_over
+from pavement.rut.growth import advance
 
 PAPER, LTPP = pavement.load("paper"), pavement.load("ltpp")
 AVERAGES = dict(zip(PAPER.inputs, (6.59, 218056.5, 22.08, 14.93), strict=True))
@@ -68,6 +69,8 @@ def test_predict_broadcasts_converts_and_derives():
         ({"age_yr": [1, -1]}, "index 1, age_yr is below"),
         ({"esal_total": np.nan}, "esal_total is blank"),
         ({"esal_total": np.inf}, "above"),
+        ({"rut_mm": 20}, "'rut_mm', which nothing reads"),
+        ({"unchekced": True}, "nothing reads"),
     ],
 )
 def test_predict_refuses_where_the_command_leaves_a_blank(change, message):
@@ -106,10 +109,21 @@ def test_traffic_growth_by_hand():
     assert x[0] == pytest.approx([5, 1331])
 
 
-def test_years_to_limit_by_hand():
-    depths = np.array([[5, 9, 10], [5, 6, 7], [5, 6, np.nan], [np.nan] * 3, [np.nan] * 3])
-    measured = np.array([5, 5, 5, 5, 11])
-    assert years_to_limit(depths, measured, 10).tolist() == ["2", ">2", ">1", "", "0"]
+def test_years_to_limit_is_the_first_year_at_the_limit():
+    roads = pd.DataFrame([ROAD] * 4).assign(esal_annual=3e5, rut_mm=[2, 12, 13, 13])
+    result = rut.forecast(LTPP, roads.assign(thickness_in=[6, 6, 6, 90]), 9)
+    depths = result["predicted_rut_mm"].to_numpy().reshape(4, 10)
+    never, soon, now, out_of_range = result["years_to_limit"][::10]
+    assert (never, now, out_of_range) == (">9", "0", "0")
+    assert depths[1, int(soon) - 1] < 12.5 <= depths[1, int(soon)]
+
+
+def test_the_chance_by_hand():
+    depth, bounds = np.array([10.0]), np.array([[8.0, 14]])
+    chances = [chance_over(limit, depth, bounds)[0] for limit in (8, 10, 12, 14)]
+    assert chances == pytest.approx([0.95, 0.5, 1 / (1 + 19**0.5), 0.05])
+    assert [chance_over(limit, depth, np.array([[10.0, 10]])) for limit in (10, 10.1)] == [1, 0]
+    assert np.isnan(chance_over(9, depth, np.full((1, 2), np.nan)))
 
 
 def test_forecasts_start_at_the_measured_depth_never_fall_and_widen():
@@ -156,7 +170,7 @@ def test_the_terminal_lists_the_most_urgent_road_first(run, tmp_path):
         (["paper", *typed(AVERAGES), "--years", 5], "cannot forecast"),
         (["ltpp", *typed(ROAD), "--years", 5], "no column esal_annual"),
         (["ltpp", *typed(ROAD), "esal_annual=1", "--years", 10**9], "0 to 100"),
-        (["ltpp", *typed(ROAD), "esal_annual=1", "--years", 5, "--limit-mm", "nan"], "limit"),
+        (["ltpp", *typed(ROAD), "esal_annual=1", "--years", 5, "--limit-mm", "0"], "limit"),
         (["ltpp", *typed(ROAD), "esal_annual=1", "rut_mm=-2", "--years", 5], "impossible"),
         (["ltpp", *typed(ROAD), "esal_annual=1", "rutt_mm=9", "--years", 5], "did you mean"),
         (["ltpp", *typed(ROAD), "esal_annual=1", "Rut LWP=9", "--years", 5], "If 'Rut LWP' is"),
@@ -176,9 +190,61 @@ def test_sensitivity_of_the_paper(run, tmp_path):
     assert (tmp_path / "s.png").stat().st_size > 10_000
 
 
-def test_a_deep_road_with_no_forecast_still_ranks_high_and_keeps_its_name():
-    roads = pd.DataFrame([ROAD] * 2, pd.Index(["calm", "thick"], name="road"))
-    roads = roads.assign(esal_annual=3e5, rut_mm=[3, 12.2], thickness_in=[6, 30])
-    result = rut.forecast("ltpp", roads, 2)
-    assert result.index.tolist() == ["calm"] * 3 + ["thick"] * 3
-    assert by_urgency(result)["today_mm"].tolist() == [12.2, 3]
+def network(**columns):
+    usual = {"thickness_in": 6, "temperature_c": 14, "age_yr": 8, "esal_annual": 2e5}
+    return pd.DataFrame(usual | columns)
+
+
+def test_a_road_with_no_forecast_is_marked_but_not_ranked_below_safer_ones():
+    roads = network(
+        name=["calm", "worn", "thick", "blank", "busy"],
+        rut_mm=[3, 10, 11, 11.5, 12.3],
+        thickness_in=[6, 6, 30, np.nan, 12],
+        esal_annual=[2e5, 2e5, 2e5, 2e5, 4.7e6],
+    ).set_index("name")
+    ranked = rut.summary("ltpp", roads, 10)
+    assert ranked.index[0] == "busy" and ranked.index[-2:].tolist() == ["worn", "calm"]
+    assert "above the training range" in ranked["note"]["busy"]
+    assert "blank" in ranked["note"]["blank"] and np.isnan(ranked["chance_over_limit"]["blank"])
+    assert ranked["chance_over_limit"].dropna().is_monotonic_decreasing
+    assert ranked["today_mm"].equals(ranked["rut_mm"].rename("today_mm"))
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "today"),
+    [
+        ({"section": list("aab"), "age_yr": [9, 4, 4]}, {}, [5, 7]),
+        ({"section": list("aab"), "age_yr": [9, 1, 4], "Year": [2020, 2023, 2023]}, {}, [6, 7]),
+        ({"section": "1", "route": ["x", "y", "y"], "age_yr": [9, 4, 3]}, {}, [5, 6]),
+        ({"section": ["", "", "a"]}, {}, [5, 6, 7]),
+        ({"route": "x", "mile": [1, 1, 2], "age_yr": [1, 2, 3]}, {}, [5, 6, 7]),
+        ({"route": "x", "mile": [1, 1, 2], "age_yr": [1, 2, 3]}, {"id": ["route", "mile"]}, [6, 7]),
+    ],
+)
+def test_today_is_each_roads_latest_survey(columns, options, today):
+    result = rut.forecast("ltpp", network(rut_mm=[5, 6, 7], **columns), 0, **options)
+    assert result["predicted_rut_mm"].tolist() == today
+
+
+@pytest.mark.parametrize(
+    "columns", [{}, {"age_yr": [9, 1], "thickness_in": [6, 8]}, {"year": [2020, np.nan]}]
+)
+def test_an_unclear_latest_survey_is_refused(columns):
+    with pytest.raises(ValueError, match="rows 1 and 2 are one road.*--id section,"):
+        rut.forecast("ltpp", network(section="a", rut_mm=[5, 6], **columns), 3)
+
+
+def test_the_summary_keeps_the_users_columns_and_takes_a_limit_in_inches(run, tmp_path):
+    network(job=["007", "008"], rut_in=[0.1, 0.45]).to_csv(tmp_path / "roads.csv", index=False)
+    words = "ltpp", "roads.csv", "--years", 5, "--limit-mm", "0.4in", "--summary", "ranked.csv"
+    assert "Limit 10.16 mm" in run("rut", "forecast", *words).err
+    ranked = pd.read_csv("ranked.csv", dtype=str)
+    added = ["today_mm", "years_to_limit", "earliest_years_to_limit", "chance_over_limit", "note"]
+    assert list(ranked)[4:] == ["job", "rut_in", *added]
+    assert ranked[["job", "today_mm", "years_to_limit"]].iloc[0].tolist() == ["008", "11.43", "0"]
+
+
+def test_a_typed_name_that_nothing_reads_is_refused(run):
+    for words in ["predict"], ["forecast", "--years", 3, "esal_annual=1e5"]:
+        outcome = run("rut", words[0], "ltpp", *typed(ROAD), "growth=3", *words[1:])
+        assert outcome.status == 2 and "'growth', which nothing reads" in outcome.err

@@ -78,9 +78,8 @@ def listing(dropped: list[tuple[str, int]]) -> str:
 def require_enough(data: Rows, source: str, groups: int = LEAST_GROUPS) -> None:
     rows = max(LEAST_ROWS, len(data.names) + 2)
     if len(data.y) < rows:
-        raise ValueError(
-            f"{source} has {len(data.y)} complete rows; training needs {rows}.{listing(data.dropped)}"
-        )
+        lost = listing(data.dropped)
+        raise ValueError(f"{source} has {len(data.y)} complete rows; training needs {rows}.{lost}")
     if np.ptp(data.y) == 0:
         raise ValueError(f"{data.target} is constant in {source}, so there is nothing to learn")
     for name, column in zip(data.names, data.x.T, strict=True):

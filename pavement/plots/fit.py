@@ -1,4 +1,4 @@
-"""How well a model fits: its learning curve, its predictions and errors, and each input's effect."""
+"""How well a model fits: its learning curve, predictions and errors, and each input's effect."""
 
 from __future__ import annotations
 

@@ -90,8 +90,9 @@ def forecast(page: Page, model: RutModel, example: nn.Array) -> None:
     road["rut_mm"], years = float(f"{model.unchecked(example[None])[0] + 2:.0f}"), 5
     page.add("h2", "The forecast from a measured depth")
     page.say(
-        "depth = measured + (f(h) − f(0)) · exp(c · z) + h · exp(d · z), where f is the network, h the "
-        "years ahead, and z the road today. Each bound lies k₀ + k₁ √h + k₂ · measured from it."
+        "depth = measured + (f(h) − f(0)) · exp(c · z) + h · exp(d · z), where f is the "
+        "network, h the years ahead, and z the road today. Each bound lies "
+        "k₀ + k₁ √h + k₂ · measured from it."
     )
     formula(page, export.equation(model, forecast=True))
     row = np.array([{**road, "years": years}[name] for name in forecast_ranges(model)])
@@ -132,8 +133,8 @@ def argument(page: Page, equation: Equation, finding: Finding) -> None:
             rows.append((names[v], step.function, reads, *finding.bounds[v]))
     if finding.claim.input:
         page.say(
-            f"Let {finding.claim.input} rise, and hold the other inputs. No function in the equation "
-            "ever falls, so the signs of the weights, and the chain rule, bound each step's slope."
+            f"Let {finding.claim.input} rise, and hold the other inputs. No function in the "
+            "equation ever falls, so the weights' signs and the chain rule bound each slope."
         )
         page.table(["Step", "Function", "Moved by (weight)", "Least slope", "Most slope"], rows, 3)
     else:

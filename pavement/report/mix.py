@@ -10,11 +10,10 @@ import numpy as np
 import nn
 from nn.equation import spread_over
 
-from ..mix.evaluation import evaluate
 from ..mix.model import MixModel
 from ..table import Table
 from .arithmetic import Gradients
-from .checks import Check, judged
+from .checks import Check
 
 
 def typical(model: MixModel) -> nn.Array:

@@ -151,9 +151,10 @@ def scores(page: Page, model: TableModel, found: Evaluation | None) -> None:
 def mix_scores(page: Page, points: pd.DataFrame) -> None:
     left_out = "; ".join(f"{rows:,} {why}" for why, rows in points.attrs["dropped"] if rows)
     page.say(
-        "On mixes that were not trained on, in each output's own unit, beside the training mean and "
-        "a linear regression. Binder and sieves are the ADNN's; tests are the checker's. No score "
-        f"says that a design meets its targets: a trial batch does. Rows left out: {left_out or 'none'}."
+        "On mixes that were not trained on, in each output's own unit, beside the training mean "
+        "and a linear regression. Binder and sieves are the ADNN's; tests are the checker's. No "
+        "score says that a design meets its targets: a trial batch does. "
+        f"Rows left out: {left_out or 'none'}."
     )
     page.frame(pd.DataFrame(points.attrs["scores"]), 3)
     unseen = points[points["part"].isin(["test", "new"])]

@@ -16,7 +16,7 @@ from ..table.notes import Notes
 from ..table.options import option
 from .chance import chance_over
 from .growth import Outlook, advance, bounds
-from .model import TIMED, RutModel, cannot_advance
+from .model import TIMED, cannot_advance
 from .prediction import opened
 from .roads import id_columns, latest_surveys
 
@@ -182,8 +182,8 @@ def measured_depths(table: Table) -> Array:
         if re.search(r"(^|_)rut", name) and not re.search("predicted|rut_low|rut_high|limit", name):
             header = table.header(name)
             raise ValueError(
-                f"{table.source} has no column rut_mm. If {header!r} is not today's measured depth, "
-                f"leave it out. If it is, give its unit:{option('rut_mm', header)}"
+                f"{table.source} has no column rut_mm. If {header!r} is not today's measured "
+                f"depth, leave it out. If it is, give its unit:{option('rut_mm', header)}"
                 + option("rut_in", header)
             )
     return np.full(len(table), np.nan)

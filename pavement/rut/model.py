@@ -75,8 +75,8 @@ def is_wear(name: str) -> bool:
 
 def cannot_advance(name: str) -> str:
     return (
-        f"{name} may grow from year to year, and a forecast can advance only age_yr and esal_total. "
-        "Train with it as one of those, in --inputs too:"
+        f"{name} may grow from year to year, and a forecast can advance only age_yr and "
+        "esal_total. Train with it as one of those, in --inputs too:"
         + option("esal_total", name)
         + option("age_yr", name)
     )

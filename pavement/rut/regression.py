@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..fitting.baselines import linear_fit
-from ..fitting.scores import r_squared
 from ..fitting.rows import Rows
+from ..fitting.scores import r_squared
 
 
 @np.errstate(all="ignore")  # too few rows or a constant column leave blanks

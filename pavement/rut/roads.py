@@ -15,7 +15,7 @@ from ..table.columns import PLACES
 
 
 def id_columns(table: Table, given: Sequence[str] | None) -> list[str]:
-    """Those given. Else `section`, within its site and any place, such as a route, that is named."""
+    """Those given; else `section`, within its site and any place that is named, as a route."""
     if given:
         names = resolved(table, given)
     elif "section" in table or table.near_miss("section"):
