@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ STEPS = 80
 FIRST_DECAY, FIRST_STEPS = 0.1, 8  # judged any sooner, a curve not yet found would pass for noise
 OUTPUT_SQUARES = 4  # the most Σ V² to expect: large weights that cancel go wild between rows
 OUTPUT, BIAS, FIRST_INPUT = 1, 2, 3  # families of weights; the output's bias is family 0
+UNNOTICED, MERGE_ROWS = 0.05, 2_000  # the share of the error that dropping a unit may move a row
 LONG_TAIL = 1.5  # the skewness past which an input is read on a logarithmic scale
 
 
@@ -35,10 +37,12 @@ def fit(
     rising: Sequence[str] = (),
     falling: Sequence[str] = (),
     weight: Any = None,
+    networks: int | None = None,
 ) -> Model:
     """One tanh layer, fitted to x (rows, inputs) and y (rows,) or (rows, outputs).
 
-    By default the layer is three networks side by side, averaged, each of `supported_units`.
+    The layer is the mean of `networks` networks of `units` units. Given `units`, there is one;
+    by default there are three, of `supported_units`, less any units that add nothing.
     The outputs never fall as an input named in `rising` rises, nor rise with one in `falling`.
     `weight` (rows,) is how much of an independent measurement each row is.
     """
@@ -55,15 +59,36 @@ def fit(
 
     x_scalers, y_scaler = input_scalers(x), Standard.fit(y)
     data = Examples(transform(x_scalers, x).T, y_scaler.transform(y).T, weight * np.ones(y.T.shape))
-    random, count = np.random.default_rng(seed), AVERAGED if units is None and width > 1 else 1
+    count = networks or (AVERAGED if units is None else 1)
+    random = np.random.default_rng(seed)
     fits = [shape.split(by_evidence(shape, data, signs, random)).values() for _ in range(count)]
     # The mean of networks is a network: their units side by side, and their outputs shared out.
-    W, b, V, c = zip(*([*hidden, *output] for hidden, output in fits), strict=True)
-    layers = [
-        (np.vstack(W), np.vstack(b), "tanh"),
-        (np.hstack(V) / count, sum(c) / count, "linear"),
-    ]
+    Ws, bs, Vs, cs = zip(*([*hidden, *output] for hidden, output in fits), strict=True)
+    W, b, V, c = np.vstack(Ws), np.vstack(bs), np.hstack(Vs) / count, np.mean(cs, axis=0)
+    if units is None:
+        W, b, V, c = merged(W, b, V, c, data, signs=(1,) if signs.any() else (1, -1))
+    layers = [(W, b, "tanh"), (V, c, "linear")]
     return from_layers(layers, x_scalers, [y_scaler], input_names, output_names)
+
+
+def merged(
+    W: Array, b: Array, V: Array, c: Array, data: Examples, signs: Sequence[int]
+) -> list[Array]:
+    """Where the data needs few units, the rest come out constant or as ± twins. Fold those in."""
+    rows = slice(None, None, -(-data.x.shape[1] // MERGE_ROWS))
+    H = np.tanh(W @ data.x[:, rows] + b)
+    allowed = UNNOTICED * np.std(V @ H + c - data.y[:, rows], axis=1)
+    kept: list[int] = []
+    for j in np.argsort(-abs(V).max(axis=0) * H.std(axis=1)):
+        for i, sign in [(j, 0), *product(kept, signs)] if kept else []:
+            rest = H[j] - sign * H[i]
+            if (abs(V[:, j]) * np.ptp(rest) <= allowed + 1e-12).all():
+                V[:, i] += sign * V[:, j]
+                c[:, 0] += V[:, j] * rest.mean()
+                break
+        else:
+            kept.append(j)
+    return [W[kept], b[kept], V[:, kept], c]
 
 
 def supported_units(rows: float, features: int) -> int:

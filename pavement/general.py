@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 import nn
 from nn import Array
-from nn.fitting import supported_units
+from nn.arrays import numbered
 
 from .fitting.evaluation import (
     NETWORK,
@@ -22,7 +23,7 @@ from .fitting.evaluation import (
     verdict,
     was_trained_on,
 )
-from .fitting.folds import FOLDS, codes, cross_fit, folds, joined
+from .fitting.folds import FOLDS, codes, cross_validate, folds, joined
 from .fitting.intervals import Offsets
 from .fitting.model import TableModel
 from .fitting.record import Record
@@ -35,8 +36,13 @@ MAX_INPUTS = 100
 Names = Sequence[str] | None
 
 
-def fit(
-    table: Any,
+def fit(table: Any, target: str, **options: Any) -> TableModel:
+    """A model of one column from others. Its `record` holds the scores and remarks."""
+    return build(Table(table, plain=True), target, **options)[0]
+
+
+def build(
+    table: Table,
     target: str,
     *,
     inputs: Names = None,
@@ -45,22 +51,6 @@ def fit(
     falling: Names = None,
     group: str | None = None,
     seed: int = 0,
-    progress: nn.Progress | None = None,
-) -> TableModel:
-    """A model of one column from others. Its `record` holds the scores and remarks."""
-    options = inputs, units, rising, falling, group, seed
-    return fit_with_trials(Table(table, plain=True), target, *options, progress)[0]
-
-
-def fit_with_trials(
-    table: Table,
-    target: str,
-    inputs: Names,
-    units: int | None,
-    rising: Names,
-    falling: Names,
-    group: str | None,
-    seed: int,
     progress: nn.Progress | None = None,
     net: nn.Model | None = None,
 ) -> tuple[TableModel, list[Trial]]:
@@ -76,15 +66,11 @@ def fit_with_trials(
     require_enough(data, table.source)
     never_negative, fold = bool(data.y.min() >= 0), folds(data.group, seed=seed)
 
-    def fitted(rows: Rows) -> nn.Model:
-        return fit_network(rows, units, rising, falling, never_negative, seed)
+    def fitted(rows: Array | slice) -> nn.Model:
+        return fit_network(data.take(rows), units, rising, falling, never_negative, seed)
 
-    def predict(seen: Array, unseen: Array) -> Array:
-        if progress:
-            progress(int(fold[unseen][0]), FOLDS + 1)
-        return fitted(data.take(seen)).predict(data.x[unseen])[:, 0]
-
-    unseen, net = cross_fit(predict, fold), net or fitted(data)
+    _, unseen = cross_validate(fitted, data.x, fold, progress)
+    net = net or fitted(slice(None))
     part = "unseen groups" if group else "unseen rows"
     trials = [
         Trial.of("training", NETWORK, data, net.predict(data.x)[:, 0]),
@@ -104,14 +90,10 @@ def fit_with_trials(
         remarks=[outcome, *remarks],
         caution="" if useful else outcome,
     )
-    if progress:
-        progress(1, 1)
-    box, interval = (
-        (data.x.min(axis=0), data.x.max(axis=0)),
-        Offsets.fit(data.y, unseen, data.group),
-    )
-    mean = data.x.mean(axis=0)
-    return TableModel(net, *box, mean, record, interval, rising, falling, never_negative), trials
+    low, high, mean = data.x.min(axis=0), data.x.max(axis=0), data.x.mean(axis=0)
+    interval = Offsets.fit(data.y, unseen, data.group)
+    model = TableModel(net, low, high, mean, record, interval, rising, falling, never_negative)
+    return model, trials
 
 
 def choose_inputs(
@@ -156,23 +138,21 @@ def fit_network(
     data: Rows, units: int | None, rising: list[str], falling: list[str], floor: bool, seed: int
 ) -> nn.Model:
     """One network, small enough to print. With `floor`, its result is never below 0."""
-    unnamed = dict(zip(data.names, nn.arrays.numbered("x", len(data.names)), strict=True))
+    unnamed = dict(zip(data.names, numbered("x", len(data.names)), strict=True))
     held: Any = {"rising": [unnamed[n] for n in rising], "falling": [unnamed[n] for n in falling]}
 
-    def fitted(x: Array, y: Array, weight: Array) -> nn.Model:
-        width = supported_units(weight.sum(), x.shape[1]) if units is None else units
-        return nn.fit(x, y, width, seed, weight=weight, **held)
+    def fitted(weight: Array, rows: Array | slice) -> nn.Model:
+        x, y = data.x[rows], data.y[rows]
+        return nn.fit(x, y, units, seed, weight=weight[rows], networks=1, **held)
 
     def error(weight: Array) -> float:
-        def predict(seen: Array, unseen: Array) -> Array:
-            return fitted(data.x[seen], data.y[seen], weight[seen]).predict(data.x[unseen])[:, 0]
-
-        return rmse(data.y, cross_fit(predict, folds(data.group, 2, seed)), data.weight)
+        _, predicted = cross_validate(partial(fitted, weight), data.x, folds(data.group, 2, seed))
+        return rmse(data.y, predicted, data.weight)
 
     # A group's rows may be one measurement repeated, or may each tell something new.
     weights = [data.weight, np.ones(len(data.y))]
     weight = min(weights, key=error) if 2 * data.groups < len(data.y) else data.weight
-    net = fitted(data.x, data.y, weight)
+    net = fitted(weight, slice(None))
     (W, b), (V, c) = net.network.split(net.network.weights).values()
     scale: Any = net.output_scalers[0]
     layers = [(W, b, "tanh"), (V * scale.unit, scale.inverse(c), "relu" if floor else "linear")]
@@ -186,9 +166,16 @@ def evaluate(model: TableModel, table: Any) -> Evaluation:
     data = read_rows(table, model.inputs, model.target, group)
     inside, shipped = on_table(model, data, table.source)
     if record.recipe == "fit" and was_trained_on(model, table, data):
-        options = record.options.get("units"), model.rising, model.falling, group, record.seed or 0
-        rebuilt, trials = fit_with_trials(
-            table, model.target, model.inputs, *options, net=model.net
+        rebuilt, trials = build(
+            table,
+            model.target,
+            inputs=model.inputs,
+            units=record.options.get("units"),
+            rising=model.rising,
+            falling=model.falling,
+            group=group,
+            seed=record.seed or 0,
+            net=model.net,
         )
         return Evaluation(trials, data, [shipped], rebuilt)
     trials = [shipped, *baselines(shipped.part, inside, folds(inside.group), {})]

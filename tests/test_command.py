@@ -35,7 +35,7 @@ def test_bad_input_exits_2_with_a_short_message(run, words, message):
 
 @pytest.mark.parametrize(
     "command",
-    ["", "demo", "equation", "audit", "rut", "mix"]
+    ["", "demo", "fit", "predict", "equation", "audit", "rut", "mix"]
     + [f"rut {name}" for name in ("predict", "forecast", "sensitivity", "train", "simulate")]
     + [f"mix {name}" for name in ("predict", "design", "train", "simulate")],
 )
@@ -105,9 +105,9 @@ pavement.cli.main(["rut", "predict", "ltpp", *{ROW}])
 def test_the_demo_shows_both_jobs(run, tmp_path):
     outcome = run("demo", "-o", "my demo")
     assert outcome.status == 0
-    for text in "tanh(", "predicted_rut_mm", "years_to_limit", "meets", "synthetic":
+    for text in "dW", "tanh(", "PASSED", "predicted_rut_mm", "years_to_limit", "meets", "synthetic":
         assert text in outcome.out
-    assert len(list((tmp_path / "my demo").glob("*.png"))) == 2
+    assert len(list((tmp_path / "my demo").glob("*.png"))) == 3
 
 
 def test_a_run_with_no_result_saves_its_reasons_but_over_nothing(run, tmp_path):

@@ -2,16 +2,23 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
+from types import SimpleNamespace as Object
 
+import numpy as np
+import pytest
+from conftest import SHARED_DATA
+
+import nn
 import pavement
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REAL_DATA = re.compile(r"concrete|wv_|ltpp_texas")
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -21,20 +28,60 @@ def read(name):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(read(p))], ids=lambda p: p.name)
 def test_examples_run(page, tmp_path, monkeypatch):
-    shared, folder, names = ROOT.parent / "shared", tmp_path / "checkout", {}
-    folder.mkdir()
-    monkeypatch.chdir(folder)
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    if shared.is_dir():
-        (tmp_path / "shared").symlink_to(shared)
+    for table in SHARED_DATA.glob("*.csv"):
+        shutil.copy(table, tmp_path)
+    names = {}
     for language, code in BLOCK.findall(read(page)):
-        if "../shared" in code and not shared.is_dir():
+        if REAL_DATA.search(code) and not SHARED_DATA.is_dir():
             continue
         if language == "python":
             exec(compile(code, str(page), "exec"), names)
         else:
             done = subprocess.run(["bash", "-ec", code], capture_output=True, text=True)
             assert done.returncode == 0, code + done.stderr
+
+
+def brought_in(number, **given):
+    """The exported `predict` of the model that one of the manual's three recipes builds."""
+    code = re.findall(r"^```py\n(.*?)^```", read("docs/fit.md"), re.MULTILINE | re.DOTALL)[number]
+    names = {"nn": nn, "np": np, "inputs": ["a", "b"], "outputs": ["y"], **given}
+    exec(code, names)
+    exec(pavement.equation(names["model"], "python"), names)
+    return np.vectorize(names["predict"])
+
+
+def test_the_lines_for_each_library_follow_its_layout():
+    random = np.random.default_rng(0)
+    x, W, b, V, c = (random.normal(size=s) for s in [(9, 2), (2, 3), 3, (3, 1), 1])
+    expected = (np.tanh((x - [1, 2]) / [3, 4] @ W + b) @ V + c)[:, 0]
+    mlp = Object(activation="tanh", coefs_=[W, V], intercepts_=[b, c])
+    predict = brought_in(0, mlp=mlp, scaler=Object(mean_=[1, 2], scale_=[3, 4]))
+    assert predict(*x.T) == pytest.approx(expected, abs=1e-12)
+    hidden = Object(get_weights=lambda: [W, b], activation=Object(__name__="tanh"))
+    output = Object(get_weights=lambda: [V, c], activation=Object(__name__="linear"))
+    predict = brought_in(
+        1, keras_model=Object(layers=[hidden, output]), mean=[1, 2], deviation=[3, 4]
+    )
+    assert predict(*x.T) == pytest.approx(expected, abs=1e-12)
+    ranges = {"xmin": [[-2], [-2]], "xmax": [[4], [6]], "tmin": 0, "tmax": 20}
+    predict = brought_in(2, IW=W.T, b1=b[:, None], LW=V.T, b2=c[0], **ranges)
+    assert predict(*x.T) == pytest.approx(10 * (expected + 1), abs=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("activation", ["relu", "tanh", "logistic", "identity"])
+def test_scikit_learns_own_network_exports_exactly(activation):
+    pytest.importorskip("sklearn", reason="scikit-learn is in the bench extra")
+    from sklearn.neural_network import MLPRegressor
+    from sklearn.preprocessing import StandardScaler
+
+    x = np.random.default_rng(0).normal([2000, 0], [5, 1e-3], (60, 2))
+    scaler = StandardScaler().fit(x)
+    mlp = MLPRegressor(hidden_layer_sizes=(9, 5), activation=activation, max_iter=20)
+    expected = mlp.fit(scaler.transform(x), x[:, 0] - 2000).predict(scaler.transform(x))
+    assert brought_in(0, mlp=mlp, scaler=scaler)(*x.T) == pytest.approx(expected, abs=1e-10)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

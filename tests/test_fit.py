@@ -30,6 +30,8 @@ def test_noise_is_not_learnt(rows, inputs):
 def test_the_layer_is_no_wider_than_the_rows_support():
     x = np.random.default_rng(0).normal(size=(90, 4))
     assert [nn.fit(x[:n], x[:n, 0]).network.size <= n + 1 for n in (8, 31, 90)] == [True] * 3
+    noisy_line = x[:, 0] + np.random.default_rng(1).normal(0, 0.5, 90)
+    assert nn.fit(x, noisy_line).network.nodes[1].width <= 3
     assert nn.fit(x, x[:, 0], units=7).network.nodes[1].width == 7
 
 

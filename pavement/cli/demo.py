@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 import shlex
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import nn
 
 from .common import Arguments, add_command
 
@@ -15,7 +18,13 @@ REQUEST = (
     "abr=20 rap=22 ras=0 passes=7500 fi=8 rut_mm=6"
 )
 TOUR = {
-    "The rut paper's network, as an equation": ["equation paper"],
+    "Any table, from a file to a checked equation (here, synthetic surveys)": [
+        "rut simulate -o DIR/synthetic_roads.csv",
+        "fit DIR/synthetic_roads.csv --target rut_mm --inputs thickness_in,esal_total"
+        " --rising esal_total --group site -o DIR/fit.json --plot DIR/fit.png",
+        "equation DIR/fit.json",
+        "audit DIR/fit.json DIR/synthetic_roads.csv -o DIR/audit.html",
+    ],
     "Rut depth from our model of real roads, with its 90% interval": [f"rut predict ltpp {ROAD}"],
     "That road measures 11 mm today: when does it reach 12.5?": [
         f"rut forecast ltpp {ROAD} esal_annual=3e5 rut_mm=11 --years 14 --plot DIR/forecast.png"
@@ -31,22 +40,30 @@ TOUR = {
 
 
 def add_commands(commands: Any) -> None:
-    parser = add_command(commands, "demo", "see both jobs, with pictures", partial(demo, commands))
+    parser = add_command(commands, "demo", "take a tour, with pictures", partial(demo, commands))
     parser.add_argument(
         "-o", "--output", dest="folder", metavar="DIR", default="pavement-demo",
         help="where its files go (default pavement-demo)",
     )  # fmt: skip
 
 
+def small_network() -> None:
+    net = nn.Network(nn.dense(nn.tanh(nn.dense(nn.inputs(2), 2)), 1))
+    x, y = [[1, 2], [0.5, -1]], [1, 0]
+    print(net, nn.trace(net, x, y), nn.check_gradients(net, x, y), sep="\n\n")
+
+
 def demo(commands: Any, arguments: Arguments) -> None:
     folder = Path(arguments.folder)
     folder.mkdir(parents=True, exist_ok=True)
-    for number, (title, lines) in enumerate(TOUR.items(), 1):
-        print(f"{number}. {title}")
+    print("1. A network that you can read, with every number of one pass through it\n")
+    print(inspect.getsource(small_network))
+    small_network()
+    for number, (title, lines) in enumerate(TOUR.items(), 2):
+        print(f"\n{number}. {title}")
         for line in lines:
             name, *words = (word.replace("DIR", str(folder)) for word in line.split())
             print(f"\n$ pavement {name} {shlex.join(words)}\n", flush=True)
             step = commands.choices[name].parse_args(words)
             step.run(step)
-        print(flush=True)
-    print(f"The pictures, the table and the model are in {folder.resolve()}")
+    print(f"\nThe pictures, tables, models and audit are in {folder.resolve()}")

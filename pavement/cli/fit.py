@@ -42,7 +42,7 @@ def add_prediction(parser: common.Parser) -> None:
 
 def fit(arguments: Arguments) -> None:
     options = "target", "inputs", "units", "rising", "falling", "group", "seed"
-    model, trials = general.fit_with_trials(
+    model, trials = general.build(
         common.read_file(arguments, plain=True),
         progress=progress("Fitting"),
         **{name: getattr(arguments, name) for name in options},

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nn import Array
+from nn import Array, Model, Progress
 
 FOLDS = 5
 
@@ -20,6 +20,21 @@ def cross_fit(predict: Callable[[Array, Array], Array], fold: Array) -> Array:
     in_row_order = np.empty_like(found)
     in_row_order[np.argsort(fold, kind="stable")] = found
     return in_row_order
+
+
+def cross_validate(
+    fit: Callable[[Array], Model], x: Array, fold: Array, progress: Progress | None = None
+) -> tuple[list[Model], Array]:
+    """A network for each fold, from `fit(seen)`; and each row's result by the one blind to it."""
+    nets: list[Model] = []
+
+    def predict(seen: Array, unseen: Array) -> Array:
+        nets.append(fit(seen))
+        if progress:
+            progress(len(nets), fold.max() + 1)
+        return nets[-1].predict(x[unseen])[:, 0]
+
+    return nets, cross_fit(predict, fold)
 
 
 def folds(groups: Array, count: int = FOLDS, seed: int = 0) -> Array:

@@ -38,7 +38,7 @@ class Rows:
         """Each group counts once."""
         return equal_group_weights(self.group)
 
-    def take(self, rows: Array) -> Rows:
+    def take(self, rows: Array | slice) -> Rows:
         x, y, group, places = (a[rows] for a in (self.x, self.y, self.group, self.places))
         return replace(self, x=x, y=y, group=group, places=places)
 

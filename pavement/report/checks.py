@@ -32,7 +32,7 @@ def skipped(why: str, *names: str) -> list[Check]:
     return [Check(name, NOT_CHECKED, why) for name in names]
 
 
-def same_numbers(name: str, numbers: dict[str, tuple[Any, Any]], share: float = 1e-6) -> Check:
+def same_numbers(name: str, numbers: dict[str, tuple[Any, ...]], share: float = 1e-6) -> Check:
     """Each entry is (what the file ships, what the training data gives)."""
     differ = []
     for what, (shipped, fresh) in numbers.items():

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..fitting.scores import heading
@@ -116,7 +117,7 @@ def cell(value: Any, digits: int) -> str:
         return ""
     if pd.api.types.is_bool(value):
         return "yes" if value else "no"
-    if pd.api.types.is_number(value):
-        whole = pd.api.types.is_integer(value) or 10**digits <= abs(value) < 1e12
+    if isinstance(value, int | float | np.integer | np.floating):
+        whole = pd.api.types.is_integer(value) or 10**digits <= abs(float(value)) < 1e12
         return f"{value:,.0f}" if whole else f"{value + 0:.{digits}g}"
     return " ".join(printable(value).split())

@@ -10,7 +10,7 @@ import numpy as np
 import nn
 from nn import Array
 
-from ..fitting.folds import cross_fit, folds
+from ..fitting.folds import cross_validate, folds
 from ..fitting.rows import Rows
 from ..fitting.scores import rmse
 from .paper import tanh_layers
@@ -30,12 +30,12 @@ def fit_default(data: Rows, rising: list[str], seed: int) -> tuple[nn.Model, nn.
     sample = data.take(np.sort(np.random.default_rng(seed).permutation(len(data.y))[:SEARCH_ROWS]))
     fold, errors = folds(sample.group, 4, seed), []
 
-    def predict(decay: float, seen: Array, unseen: Array) -> Array:
-        net, _ = fit_monotone(sample.take(seen), rising, decay, 1, seed)
-        return net.predict(sample.x[unseen])[:, 0]
+    def fit(decay: float, seen: Array) -> nn.Model:
+        return fit_monotone(sample.take(seen), rising, decay, 1, seed)[0]
 
     for decay, doubt in DECAYS.items():
-        error = rmse(sample.y, cross_fit(partial(predict, decay), fold), sample.weight)
+        _, predicted = cross_validate(partial(fit, decay), sample.x, fold)
+        error = rmse(sample.y, predicted, sample.weight)
         errors.append(error * (1 + doubt / sample.groups))
         if len(errors) - np.argmin(errors) > 2 and errors[-1] > 1.002 * min(errors):
             break  # two weaker decays in a row have done worse

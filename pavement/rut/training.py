@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -12,17 +11,17 @@ import nn
 from nn import Array
 
 from ..fitting.evaluation import NETWORK, Trial, baselines, unseen_bounds, verdict
-from ..fitting.folds import cross_fit, folds
+from ..fitting.folds import cross_validate, folds
 from ..fitting.intervals import Ratios
 from ..fitting.record import Record
 from ..fitting.rows import LEAST_GROUPS, Rows, require_enough, require_inputs, resolved
 from ..table import Table
-from .model import LTPP_INPUTS, PAPER_INPUTS, TIMED, WEAR, RutModel, cannot_advance
+from .model import LTPP_INPUTS, PAPER_INPUTS, TIMED, WEAR, RutModel
 from .paper import PARTS, fit_paper, paper_parts
 from .recipes import fit_default, fit_since
 from .roads import id_columns
-from .surveys import Options, growing_inputs, read_surveys, repeat_pairs, years_laid
-from .validation import learn_growth
+from .surveys import Options, read_surveys, years_laid
+from .validation import learn_forecast
 
 MAX_INPUTS = 20
 FEW_SITES = 20
@@ -99,14 +98,14 @@ def site_columns(table: Table, group: str | None, ids: list[str], separate: bool
 
 
 def build(
-    table: Table, options: Options, progress: nn.Progress | None = None, net: Any = None
+    table: Table, options: Options, progress: nn.Progress | None = None, net: nn.Model | None = None
 ) -> tuple[RutModel, list[Trial], Rows]:
     """The model, the predictions behind its scores, and its rows. `net` stands for the last fit."""
     data, remarks = read_surveys(table, options)
     require_enough(data, table.source, LEAST_GROUPS + options.grouped_parts)
-    fold, nets = folds(data.group, seed=options.seed), []
-    laid, judged = years_laid(table, data, options.since)
-    if len(set(fold[judged])) < LEAST_GROUPS:
+    fold = folds(data.group, seed=options.seed)
+    laid, recent = years_laid(table, data, options.since)
+    if len(set(fold[recent])) < LEAST_GROUPS:
         raise ValueError(f"{table.source} has too few sites laid since {options.since:g}")
 
     def fit(rows: Any) -> tuple[nn.Model, nn.History]:
@@ -116,32 +115,14 @@ def build(
             return fit_default(data.take(rows), options.rising, options.seed)
         return fit_since(data.take(rows), laid[rows], options.since, options.rising, options.seed)
 
-    def predict(seen: Array, unseen: Array) -> Array:
-        if progress:
-            progress(len(nets), fold.max() + 2)
-        nets.append(fit(seen)[0])
-        return nets[-1].predict(data.x[unseen])[:, 0]
-
-    scored, unseen = data.take(judged), cross_fit(predict, fold)[judged]
+    nets, unseen = cross_validate(lambda rows: fit(rows)[0], data.x, fold, progress)
     net, history = (net, nn.History()) if net else fit(slice(None))
+    scored, unseen = data.take(recent), unseen[recent]
     fitted = net.predict(scored.x)[:, 0]
-    held_out = unseen_trials(scored, unseen, fold[judged], options)
-    trials = [*training_trials(scored, fitted, options), *held_out]
+    held_out = unseen_trials(scored, unseen, fold[recent], options)
     outcome, useful = verdict(held_out)
-    remarks = [outcome, *remarks, *cautions(scored, fitted, options)]
-
-    interval, growth, growing = None, None, []
-    if set(TIMED) & set(data.names):
-        pairs = repeat_pairs(table, data, options.id)
-        growing = growing_inputs(data.names, options.rising, pairs)
-        if options.recipe == "default" and not growing:
-            site_fold = dict(zip(data.group.tolist(), fold.tolist(), strict=True))
-            growth, forecasts, remark = learn_growth(net, pairs, site_fold, nets)
-            trials, remarks = trials + forecasts, [*remarks, remark]
-    if growing:
-        remarks.append(f"It cannot forecast: {cannot_advance(growing[0])}")
-    if options.recipe == "default":
-        interval = Ratios.fit(scored.y, unseen, scored.group)
+    forecast = learn_forecast(net, nets, table, data, fold, options)
+    trials = [*training_trials(scored, fitted, options), *held_out, *forecast.trials]
     record = Record.of(
         table,
         options.recipe,
@@ -149,19 +130,28 @@ def build(
         data_fingerprint=data.fingerprint(),
         dropped=data.dropped,
         group=", ".join(options.split_by),
-        options={key: asdict(options)[key] for key in ("id", "split_by", "since")},
+        options={"id": options.id, "split_by": options.split_by, "since": options.since},
         credit=options.credit,
         history=history,
         scores=[trial.line("_mm") for trial in trials],
-        remarks=remarks,
+        remarks=[outcome, *remarks, *cautions(scored, fitted, options), *forecast.remarks],
         caution="" if useful else outcome,
     )
-    low = np.where(np.isin(data.names, TIMED), 0.0, data.x.min(axis=0))
-    box = low, data.x.max(axis=0), data.x.mean(axis=0)
-    own = {"growth": growth, "growing": growing, "grouped_parts": options.grouped_parts}
-    if progress:
-        progress(1, 1)
-    return RutModel(net, *box, record, interval, options.rising, **own), trials, data
+    model = RutModel(
+        net,
+        low=np.where(np.isin(data.names, TIMED), 0.0, data.x.min(axis=0)),
+        high=data.x.max(axis=0),
+        mean=data.x.mean(axis=0),
+        record=record,
+        interval=Ratios.fit(scored.y, unseen, scored.group)
+        if options.recipe == "default"
+        else None,
+        rising=options.rising,
+        growth=forecast.growth,
+        growing=forecast.growing,
+        grouped_parts=options.grouped_parts,
+    )
+    return model, trials, data
 
 
 def training_trials(data: Rows, fitted: Array, options: Options) -> list[Trial]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 import nn
@@ -9,9 +11,11 @@ from nn import Array
 
 from ..fitting.evaluation import Trial
 from ..fitting.folds import cross_fit
-from ..fitting.rows import LEAST_GROUPS
+from ..fitting.rows import LEAST_GROUPS, Rows
+from ..table import Table
 from .growth import Growth, Outlook, bounds, fit_margins, fit_rates
-from .surveys import Pairs
+from .model import TIMED, cannot_advance
+from .surveys import Options, Pairs, growing_inputs, repeat_pairs
 
 FORECAST, NO_CHANGE = "from the measured depth", "no change"
 NOT_VALIDATED = (
@@ -25,14 +29,35 @@ def outlook(net: nn.Model, pairs: Pairs) -> Outlook:
     return Outlook.of(net, pairs.today, pairs.later, pairs.measured, pairs.years)
 
 
-def learn_growth(
-    net: nn.Model, pairs: Pairs, site_fold: dict[int, int], nets: list[nn.Model]
-) -> tuple[Growth | None, list[Trial], str]:
-    """The forecast, its trials, and a sentence on them. `nets[k]` has not seen fold k."""
-    fold = np.array([site_fold[site] for site in pairs.site.tolist()])
-    if len(np.unique(fold)) < LEAST_GROUPS:
-        return None, [], NOT_VALIDATED
+@dataclass
+class Learnt:
+    """What a training found out about forecasting."""
 
+    remarks: list[str]
+    growth: Growth | None = None
+    growing: list[str] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+
+
+def learn_forecast(
+    net: nn.Model, nets: list[nn.Model], table: Table, data: Rows, fold: Array, options: Options
+) -> Learnt:
+    """`nets[k]` has not seen the surveys of fold k."""
+    if not set(TIMED) & set(data.names):
+        return Learnt([])
+    pairs = repeat_pairs(table, data, options.id)
+    if growing := growing_inputs(data.names, options.rising, pairs):
+        return Learnt([f"It cannot forecast: {cannot_advance(growing[0])}"], growing=growing)
+    fold_of_site = np.empty(data.groups, int)
+    fold_of_site[data.group] = fold
+    if options.recipe == "paper":
+        return Learnt([])
+    if len(set(fold_of_site[pairs.site])) < LEAST_GROUPS:
+        return Learnt([NOT_VALIDATED])
+    return learn_growth(net, nets, pairs, fold_of_site[pairs.site])
+
+
+def learn_growth(net: nn.Model, nets: list[nn.Model], pairs: Pairs, fold: Array) -> Learnt:
     def rates(net: nn.Model, some: Pairs) -> Array:
         return fit_rates(outlook(net, some), some.depth, some.site)
 
@@ -59,14 +84,14 @@ def learn_growth(
     remark = f"Forecasts are validated up to {years} years ahead."
     if not years:
         remark = "No forecast is validated: none beat assuming no change, a year or more ahead."
-    return Growth(rates(net, pairs), margins(fold >= 0), years), trials, remark
+    return Learnt([remark], Growth(rates(net, pairs), margins(fold >= 0), years), trials=trials)
 
 
 def followed_years(pairs: Pairs) -> int:
     """How far ahead a tenth of the sites, and at least three, were followed."""
     reach = np.zeros(pairs.site.max() + 1)
     np.maximum.at(reach, pairs.site, pairs.years)
-    return int(np.sort(reach)[-max(LEAST_GROUPS, np.count_nonzero(reach) // 10)])
+    return int(np.sort(reach)[-max(LEAST_GROUPS, int(np.count_nonzero(reach)) // 10)])
 
 
 def forecast_trials(

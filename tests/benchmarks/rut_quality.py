@@ -1,45 +1,90 @@
-"""R² of the default rut model beside tree ensembles, on the same unseen sites, over five splits.
+"""The figures of docs/rut.md that are not in the model's record. It needs the bench extra.
 
-Run `python tests/benchmarks/rut_quality.py ../shared/data/ltpp_rut.csv` with the bench extra.
+python tests/benchmarks/rut_quality.py FOLDER OF REAL DATA
 """
 
 import sys
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import LogisticRegression
 
 import pavement
-from pavement.fitting.folds import equal_group_weights
-from pavement.fitting.scores import r_squared
-from pavement.rut.surveys import read_surveys
-from pavement.rut.validation import UNSEEN, site_folds
+from pavement import rut
+from pavement.fitting.folds import cross_fit, equal_group_weights, folds
+from pavement.fitting.scores import r_squared, rmse
+from pavement.rut.chance import chance_over
+from pavement.rut.surveys import repeat_pairs, years_laid
+from pavement.rut.training import UNSEEN, build, checked_options
 from pavement.table import Table
 
-PEERS = {
-    "random forest": RandomForestRegressor(
-        200, min_weight_fraction_leaf=0.01, max_features=2, random_state=0
-    ),
-    "gradient boosting": HistGradientBoostingRegressor(
-        max_depth=3, learning_rate=0.05, min_samples_leaf=50, early_stopping=False
-    ),
-}
 
+def one_split(table, seed):
+    options = checked_options(table, since=1998, seed=seed)
+    _, trials, data = build(table, options)
+    recent = years_laid(table, data, 1998)[1]
+    modern, fold = data.take(recent), folds(data.group, seed=seed)
 
-def scores(table, seed):
-    model = pavement.rut.train(table, seed=seed)
-    found = {s["predictor"]: s["r2"] for s in model.record.scores if s["part"] == UNSEEN}
-    data = read_surveys(table, model.inputs, None)
-    weight, split = equal_group_weights(data.site), PredefinedSplit(site_folds(data, seed))
-    for name, peer in PEERS.items():
-        options = {"cv": split, "params": {"sample_weight": weight}}
-        found[name] = r_squared(
-            data.rut, cross_val_predict(peer, data.x, data.rut, **options), weight
+    def boosting(seen, unseen):
+        peer = HistGradientBoostingRegressor(max_depth=3, learning_rate=0.05, min_samples_leaf=50)
+        rows = modern.take(seen)
+        return peer.fit(rows.x, rows.y, rows.weight).predict(modern.x[unseen])
+
+    unseen = {trial.predictor: trial.predicted for trial in trials if trial.part == UNSEEN}
+    unseen["boosting"] = cross_fit(boosting, fold[recent])
+    found = {f"R², {name}": r_squared(modern.y, p, modern.weight) for name, p in unseen.items()}
+    found["predicted / measured"] = modern.weight @ unseen["network"] / (modern.weight @ modern.y)
+
+    pairs = repeat_pairs(table, data, options.id)
+    pairs = pairs.take((pairs.years >= 3) & (pairs.years <= 10))
+    forecast = next(trial for trial in trials if trial.part.startswith("forecast"))
+    for limit in 6.5, 9.5, 12.5:  # depths are whole millimetres
+        found |= chances(
+            pairs, chance_over(limit, forecast.predicted, forecast.bounds), limit, seed
         )
     return found
 
 
+def chances(pairs, chance, limit, seed):
+    x, over = np.column_stack((pairs.measured, pairs.years)), pairs.depth >= limit
+    weight = equal_group_weights(pairs.site)
+
+    def logistic(seen, unseen):
+        peer = LogisticRegression(C=100).fit(x[seen], over[seen], weight[seen])
+        return peer.predict_proba(x[unseen])[:, 1]
+
+    peer = cross_fit(logistic, folds(pairs.site, seed=seed))
+    return {
+        f"{limit} mm: Brier / logistic's": (rmse(over, chance, weight) / rmse(over, peer, weight))
+        ** 2,
+        f"{limit} mm: mean chance": np.average(chance, weights=weight),
+        f"{limit} mm: share over": np.average(over, weights=weight),
+    }
+
+
+def west_virginia(path):
+    roads = pd.read_csv(path).sort_values(["route", "begin_mi"]).assign(temperature_c=12)
+    roads["age_yr"] = roads["year"] - roads["year_last_improvement"]
+    roads["esal_annual"] = (
+        365 * 0.45 * (roads["aadt_combination"] + 0.4 * roads["aadt_single_unit"])
+    )
+    first, last = (roads[roads["year"] == year] for year in (2021, 2023))
+    found = rut.forecast("ltpp", first, 2)[2::3]
+    before, after = (25.4 * rows["rut_in"].to_numpy() for rows in (first, last))
+    return {
+        "forecast's RMSE": rmse(after, found["predicted_rut_mm"]),
+        "no change's RMSE": rmse(after, before),
+        "coverage": ((found["rut_low_mm"] <= after) & (after <= found["rut_high_mm"])).mean(),
+        "mean from the inputs alone": rut.predict("ltpp", roads)["predicted_rut_mm"].mean(),
+        "mean measured": 25.4 * roads["rut_in"].mean(),
+    }
+
+
 if __name__ == "__main__":
-    surveys = Table(pavement.read_table(sys.argv[1]))
-    results = pd.DataFrame([scores(surveys, seed) for seed in range(5)])
+    folder = Path(sys.argv[1])
+    surveys = Table(pavement.read_table(folder / "ltpp_rut.csv"))
+    results = pd.DataFrame([one_split(surveys, seed) for seed in range(5)])
     print(results.agg(["mean", "min", "max"]).T.round(3))
+    print(pd.Series(west_virginia(folder / "wv_network.csv")).round(3))
