@@ -101,7 +101,7 @@ def truth(mixes, air_voids=7.0):
     return pd.DataFrame({"fi": np.exp(log_fi), "rut_mm": np.exp(log_rut)})
 
 
-def _recipes(n, rng):
+def recipes(n, rng):
     """Complete mixes, with the hidden `gsb` and `absorption` of their aggregate."""
     family = rng.choice(len(FAMILIES), n, p=[0.09, 0.38, 0.13, 0.24, 0.06, 0.10])
     mixes = pd.DataFrame([list(FAMILIES)[k] for k in family], columns=["mix_type", "nmas"])
@@ -124,14 +124,18 @@ def _recipes(n, rng):
     harder = np.digitize(high, [60, 66, 72]) + (rng.random(n) < 0.25)
     mixes["passes"] = np.array([5_000, 7_500, 15_000, 20_000, 20_000])[harder]
     mixes[PASSING] = _gradations(np.array(list(FAMILIES.values()))[family], rng)
-    # Designers fill the skeleton, give or take; 1% of binder is about 2.1% of volume.
-    mixes["binder"] = 6.0
+    return filled(mixes, rng)
+
+
+def filled(mixes, rng):
+    """Designers fill the skeleton, give or take; 1% of binder is about 2.1% of volume."""
+    mixes, n = mixes.assign(binder=6.0), len(mixes)
     lacking = _room(mixes) + rng.uniform(-1.7, 1.7, n) - _binder_volume(mixes, 7.0)
     mixes["binder"] = (6.0 + lacking / 2.1).clip(*BINDER_RANGE).round(2)
     return mixes.assign(gsb=rng.normal(2.66, 0.04, n), absorption=rng.normal(0, 0.15, n))
 
 
-def _compact(mixes, rng, scatter):
+def compact(mixes, rng, scatter):
     """Add specimens' air voids and the VMA that follows from them."""
     voids = rng.normal(7, scatter, len(mixes)).clip(5, 8.7)
     vma = voids + _binder_volume(mixes, voids, mixes["gsb"], mixes["absorption"])
@@ -142,7 +146,7 @@ def table(mixes=1300, seed=0):
     """The lab's records: a row a specimen, with scatter, gaps, outliers and aged rows."""
     rng = np.random.default_rng([seed, 0])
     mix = np.repeat(np.arange(mixes), rng.choice([3, 4, 4, 4, 6], mixes))
-    rows = _compact(_recipes(mixes, rng).iloc[mix].reset_index(drop=True), rng, 0.45)
+    rows = compact(recipes(mixes, rng).iloc[mix].reset_index(drop=True), rng, 0.45)
     n = len(rows)
     error = rng.normal(0, BATCH_SCATTER, (mixes, 2))[mix] + rng.normal(0, [0.17, 0.13], (n, 2))
     error += (rng.random((n, 2)) < 0.012) * rng.choice([-0.9, 0.9], (n, 2))
@@ -158,6 +162,6 @@ def table(mixes=1300, seed=0):
 def references(n, seed, volumetrics=False):
     """Fresh mixes, in no `table`, with their true results."""
     rng = np.random.default_rng([seed, 1])
-    mixes = _compact(_recipes(n, rng), rng, 0.25 if volumetrics else 0.0)
+    mixes = compact(recipes(n, rng), rng, 0.25 if volumetrics else 0.0)
     mixes = mixes.drop(columns=["gsb", "absorption"]).assign(request=np.arange(n))
     return mixes.join(truth(mixes, mixes["air_voids"]))
