@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from pavement import mix, read_table
-from pavement.mix.cleaning import GROUP, choose_columns, clean
+from pavement.mix.cleaning import clean
+from pavement.mix.lab import GROUP, choose_columns
 from pavement.mix.simulation import SIEVES, truth
 from pavement.table import Table
 
@@ -15,9 +16,9 @@ def table():
     return mix.simulate()
 
 
-def cleaned(frame, every_test=True, group=None):
+def cleaned(frame, recipe="paper"):
     table = Table(frame)
-    return clean(table, choose_columns(table, None, None, None), group, every_test)
+    return clean(table, choose_columns(table, None, None, None), recipe)
 
 
 def dropped(data):
@@ -92,7 +93,30 @@ def test_each_step_counts_the_rows_that_it_drops():
         "mixes over the coefficient-of-variation limit": 4,
         "mixes that lack one of the tests": 3,
     }
-    assert data.mixes["fi"].tolist() == [9.5, 10, 6]
+    assert sorted(data.mixes["fi"]) == [6, 9.5, 10]
+
+
+def test_the_default_keeps_good_replicates_and_drops_a_blunder():
+    rows = pd.concat([specimens("a", [8.0, 8.1, 8.1, 8.4]), specimens("b", [9, 10, 11, 100])])
+    assert sorted(cleaned(rows, "default").mixes["fi"]) == pytest.approx([8.15, 10])
+    assert min(cleaned(rows, "paper").mixes["fi"]) == pytest.approx(24.2 / 3)
+
+
+@pytest.mark.parametrize("header", ["CT{}", "CT Index #{}", "IDEAL-CT ({})"])
+def test_numbered_columns_are_replicates(header):
+    binder = np.linspace(5, 6, 24)
+    rows = pd.DataFrame({"Pb": binder, "Rut 1 (in)": 0.1, "Rut 2 (in)": 0.11})
+    rows = rows.assign(**{header.format(k): 20 * binder + k * k for k in (1, 2, 3)})
+    model = mix.train(rows)
+    assert model.schema.targets == {"ct_index": 1, "rut_mm": -1}
+    points = mix.evaluate(model, rows).set_index(["output", "row"])["measured"].sort_index()
+    assert np.allclose(points["ct_index"], 20 * binder + 14 / 3)
+    assert np.allclose(points["rut_mm"], 0.105 * 25.4)
+
+
+def test_numbers_that_do_not_count_from_1_are_no_replicates():
+    rows = pd.DataFrame({"Pb": np.linspace(5, 6, 24), "rut_10": 2.0, "rut_20": 3.0})
+    assert mix.train(rows).schema.targets == {}
 
 
 @pytest.mark.parametrize("identified", [True, False])
@@ -103,8 +127,8 @@ def test_results_pair_up_by_mix_and_a_missing_one_takes_the_mean(identified):
         binder=[6, 6, 6, 5, 5], passes=[nan, nan, 7500, nan, 7500], air_voids=[7, 6.8, 7.2, 7, nan],
     )  # fmt: skip
     data = cleaned(rows if identified else rows.drop(columns="mix_id"))
-    assert data.specimens["fi"].tolist() == [8, 10, 9, 3, 3]
-    assert data.specimens["rut_mm"].tolist() == [4, 4, 4, 2, 2]
+    pairs = sorted(zip(data.specimens["fi"], data.specimens["rut_mm"], strict=True))
+    assert pairs == [(3, 2), (3, 2), (8, 4), (9, 4), (10, 4)]
     assert np.allclose(data.mixes["air_voids"], 7)
 
 

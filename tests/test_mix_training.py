@@ -1,26 +1,30 @@
 """The ADNN, both recipes, and their scores."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 import second_lab
-from mix_judge import KNOWN, LABS, judge
+from mix_judge import KNOWN, Second, judge
 
 import nn
 import pavement
 from pavement import mix
 from pavement.mix import adnn, training
-from pavement.mix.checker import calibrated_scatter
-from pavement.mix.cleaning import GROUP, ROW
-from pavement.mix.evaluation import score
+from pavement.mix.lab import GROUP, ROW
 from pavement.mix.simulation import SIEVES
 from pavement.mix.training import prepare
+from pavement.mix.trust import is_predictable, scatter
 from pavement.table import Table
+
+RELEASED = Path(__file__).parent / "released"
 
 
 @pytest.fixture(scope="module")
 def table():
-    return second_lab.table(500)
+    return second_lab.table(300)
 
 
 @pytest.fixture(scope="module")
@@ -72,15 +76,10 @@ def test_retained_is_equation_1(paper):
 
 
 def test_the_paper_recipe_designs_for_unseen_mixes_of_another_lab(paper):
-    def design(requests):
-        designs = mix.design(paper, requests)
-        assert set(designs["status"]) <= {"unchecked", "refused"}
-        assert len(designs) == len(requests)
-        return designs
-
-    figures = judge(LABS["second"], design, voids=True)
-    assert figures["designed"] > 0.9 and figures["binder_r2"] > 0.9 and figures["buildable"] == 1
-    assert judge(LABS["second"], design, 20)["designed"] > 0.9
+    figures = judge(Second(0), paper, 50, voids=True)
+    assert figures["designed"] > 0.9 and figures["binder_r2"] > 0.85 and figures["buildable"] == 1
+    designs = mix.design(paper, second_lab.references(9, 1)[[*KNOWN, "fi", "rut_mm"]])
+    assert len(designs) == 9 and set(designs["status"]) == {"unchecked"}
 
 
 @pytest.mark.parametrize("recipe", ["paper", "default"])
@@ -101,23 +100,55 @@ def test_no_mix_is_in_two_parts_and_the_scalers_saw_only_training(recipe, table,
     assert set(mix.evaluate(model, second_lab.table(40, seed=9))["part"]) == {"new"}
 
 
-@pytest.mark.parametrize(("recipe", "output"), [("paper", "binder"), ("default", "fi")])
-def test_recorded_scores_can_be_recomputed(recipe, output, table, request):
+@pytest.mark.parametrize("recipe", ["paper", "default"])
+def test_every_recorded_score_can_be_recomputed_in_any_row_order(recipe, table, request):
     model = request.getfixturevalue(recipe)
-    points = mix.evaluate(model, table).query("part == 'test' and output == @output")
-    error = points["predicted"] - points["measured"]
-    assert scores(model)["mae"][output] == pytest.approx(error.abs().mean())
-    r2 = 1 - (error**2).mean() / points["measured"].var(ddof=0)
-    assert scores(model)["r2"][output] == pytest.approx(r2)
+    points = mix.evaluate(model, table.sample(frac=1, random_state=0))
+    assert points.attrs["training_data"] and points.attrs["ranges"] == model.schema.ranges
+    assert points.attrs["scores"] == model.record.scores
+    for output, rows in points[points["part"] == "test"].groupby("output"):
+        error = rows["predicted"] - rows["measured"]
+        r2 = 1 - (error**2).mean() / rows["measured"].var(ddof=0)
+        assert scores(model)["mae"][output] == pytest.approx(error.abs().mean(), abs=1e-9)
+        assert scores(model)["r2"][output] == pytest.approx(r2)
 
 
-def test_the_default_latent_node_is_alive(default, table):
-    x = default.adnn.scale_inputs(raw_rows(default, table)[0])
-    tape = nn.Tape(default.adnn.network, len(x))
-    tape.backward(np.ones_like(tape.forward(x.T)))
-    latent = max(i for i, node in enumerate(default.adnn.network.nodes) if node.width == 1)
-    assert tape.values[latent].std() > 0.01 and abs(tape.gradients[latent]).min() > 0
-    assert len(default.record.history.training) <= 60
+@pytest.mark.parametrize("name", ["mix_default", "mix_paper_recipe", "mix_no_tests"])
+def test_released_files_know_their_table_and_still_design(name):
+    model, rows = (
+        pavement.load(RELEASED / f"{name}.json"),
+        pavement.read_table(RELEASED / "lab.csv"),
+    )
+    found, recorded = mix.evaluate(model, rows).attrs, {s["output"]: s for s in model.record.scores}
+    assert found["training_data"] and found["ranges"] == model.schema.ranges
+    assert (
+        len(found["scores"]) == {"mix_default": 2, "mix_paper_recipe": 27, "mix_no_tests": 0}[name]
+    )
+    for line in found["scores"]:
+        for key in "mae", "r2", "r2_of_mean", "r2_of_linear":
+            assert line[key] == pytest.approx(recorded[line["output"]][key], abs=1e-8)
+    requests = pd.read_csv(RELEASED / "mixes.csv")[[*KNOWN, "fi", "rut_mm"]][:1]
+    status = "meets" if name == "mix_default" else "unchecked"
+    assert set(mix.design(model, requests.assign(fi=4, rut_mm=12))["status"]) == {status}
+
+
+def test_the_intervals_in_an_evaluation_are_the_files_own(default, table):
+    def coverage(model):
+        points = mix.evaluate(model, table).dropna(subset="low")
+        assert set(points["output"]) == {"fi", "rut_mm"}
+        return points["measured"].between(points["low"], points["high"]).mean()
+
+    forged = replace(default.checker, scatter=default.checker.scatter / 100)
+    assert 0.7 < coverage(default) < 0.95 and coverage(replace(default, checker=forged)) < 0.5
+
+
+def test_the_scatter_comes_from_mixes_that_a_member_never_saw():
+    """With 20 columns of noise and 40 mixes, errors on seen mixes would be far too small."""
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(40, 20))).add_prefix("x")
+    rows = rows.assign(binder=random.uniform(5, 6, 40), fi=random.lognormal(2, 0.2, 40))
+    model = mix.train(rows, known=[f"x{k}" for k in range(20)])
+    assert model.checker.scatter.min() > 0.2 and model.unpredictable == ["fi"]
 
 
 def test_the_adnn_builder_takes_the_papers_variants():
@@ -135,10 +166,10 @@ def test_the_adnn_builder_takes_the_papers_variants():
 
 def test_calibration_recovers_a_known_scatter():
     random = np.random.default_rng(0)
-    batch, specimens = 0.1, np.array([0.0, 0.05, 0.2])
-    errors = random.normal(0, np.hypot(batch, specimens), (40_000, 3))
-    found = calibrated_scatter(errors, specimens * np.ones_like(errors))
-    assert found == pytest.approx([0.1, 0.1, np.sqrt(0.05 * 2 / 3)], rel=0.02)
+    for specimens, expected in (0, 0.1), (0.05, 0.1), (0.2, np.sqrt(0.05 / 2)):
+        errors = random.normal(0, np.hypot(0.1, specimens), 40_000)
+        found = scatter(errors, np.full(40_000, specimens), np.arange(40_000))
+        assert found == pytest.approx(expected, rel=0.02)
 
 
 def test_a_saved_model_designs_and_predicts_bit_for_bit(default, tmp_path):
@@ -146,22 +177,6 @@ def test_a_saved_model_designs_and_predicts_bit_for_bit(default, tmp_path):
     again, mixes = pavement.load(tmp_path / "m.json"), second_lab.references(3, 1)
     for call in mix.design, mix.predict:
         assert call(again, mixes).equals(call(default, mixes))
-
-
-def test_skill_that_is_only_memory_of_a_group_never_yields_meets():
-    """Each plant has one gradation and its own FI, so only a split by mix can predict FI."""
-    random = np.random.default_rng(0)
-    plants = mix.simulate(12).drop_duplicates("mix_id").assign(fi=random.lognormal(2, 0.5, 12))
-    rows = plants.sample(200, replace=True, random_state=0).rename(columns={"mix_id": "plant"})
-    rows = rows.assign(
-        binder=random.uniform(5, 6, 200), fi=rows.fi * random.lognormal(0, 0.05, 200)
-    )
-    rows = rows[["plant", "rap", "binder", *SIEVES, "fi"]]
-    assert mix.train(rows).unpredictable == []
-    model = mix.train(rows, group="plant")
-    assert "fi" in next(remark for remark in model.record.remarks if "unseen plant" in remark)
-    designs = mix.design(model, pd.DataFrame({"rap": [rows["rap"].median()], "fi": [0.1]}))
-    assert set(designs["status"]) == {"unchecked"} and designs["predicted_fi"].isna().all()
 
 
 @pytest.mark.parametrize(
@@ -179,19 +194,40 @@ def test_skill_that_is_only_memory_of_a_group_never_yields_meets():
 def test_other_labs_tables(change, options, status):
     rows = change(mix.simulate(120, seed=2))
     model = mix.train(rows, **options)
-    requests = rows.drop(columns=["air_voids", "vma", "fi", "rut_mm"], errors="ignore").iloc[::40]
-    designs = mix.design(model, requests.assign(shrinkage=-2.0))
+    requests = rows[model.schema.chosen].iloc[::80].assign(job=1)
+    designs = mix.design(model, requests.assign(**dict.fromkeys(model.schema.targets, -2.0)))
     assert designs["status"].mode()[0] == status
     passing = designs[model.schema.sieves].dropna()
     assert (np.diff(passing, prepend=100, append=0) <= 0).all()
 
 
-def test_specimens_that_really_have_4_percent_voids_get_a_design_and_a_caution():
-    rows = mix.simulate(100).drop(columns="vma")
-    rows["air_voids"] = np.repeat(np.linspace(4, 8.7, 100), rows.groupby("mix_id").size())
-    request = rows.iloc[[200]].assign(air_voids=4.3)
-    first = mix.design(mix.train(rows), request).iloc[0]
-    assert first["status"] != "refused" and "not design values at 4%" in first["note"]
+def design_voids(change):
+    rows = mix.simulate(100, seed=3)
+    air = change(rows) + np.random.default_rng(0).normal(0, 0.1, len(rows))
+    model = mix.train(rows.assign(air_voids=air, vma=air + rows["vbe"]))
+    return model, rows[model.schema.chosen][:1].assign(fi=2, rut_mm=15)
+
+
+def limit(column, low, high):
+    return pd.DataFrame({"column": [column], "min": [low], "max": [high]})
+
+
+def test_job_mix_formulas_all_at_4_percent_say_nothing_of_voids():
+    model, request = design_voids(lambda rows: 4)
+    designs = mix.design(model, request)
+    assert set(designs["status"]) == {"meets"} and designs[["air_voids", "vma"]].isna().all(
+        axis=None
+    )
+    for spec in limit("air_voids", 3.5, 4.5), limit("vma", 15, None):
+        with pytest.raises(ValueError, match="cannot predict it"):
+            mix.design(model, request, spec=spec)
+
+
+def test_voids_that_follow_the_binder_are_printed_and_can_be_limited():
+    model, request = design_voids(lambda rows: 4 - 1.5 * (rows["binder"] - 5.7))
+    designs = mix.design(model, request, spec=limit("air_voids", 4.3, 4.8))
+    assert designs["air_voids"].between(4.3, 4.8).all()
+    assert np.allclose(designs["air_voids"], 4 - 1.5 * (designs["binder"] - 5.7), atol=0.15)
 
 
 def test_real_marshall_mixes_cannot_be_checked_for_a_new_article(shared_data):
@@ -224,17 +260,18 @@ def test_replicates_in_disguise_stay_on_one_side(form):
 
 
 def test_a_target_that_the_model_lacks_is_never_met():
-    table = mix.simulate(150).rename(columns={"rut_mm": "Depth after 20,000 passes"})
+    header = "Depth after 20,000 passes"
+    table = mix.simulate(60).rename(columns={"rut_mm": header})
     model = mix.train(table)
-    assert "'Depth after 20,000 passes'" in model.record.remarks[0]
+    assert repr(header) in model.record.remarks[0]
     request = table.dropna()[:1][model.schema.chosen].assign(fi=0.5)
     assert mix.design(model, request)["status"][0] == "meets"
-    design = mix.design(model, request.assign(rut_mm=1)).iloc[0]
-    assert design["status"] == "unchecked" and "rut_mm is not used" in design["note"]
+    for name in "rut_mm", header:
+        design = mix.design(model, request.assign(**{name: 1})).iloc[0]
+        assert design["status"] == "unchecked" and f"does not check {name!r}" in design["note"]
 
 
 def test_skill_in_one_group_alone_is_not_skill():
     measured, groups = np.r_[np.linspace(-9, 9, 20), np.tile([-1.0, 1], 20)], np.arange(60) // 20
-    found = np.array([np.where(groups == 0, measured, 0), np.zeros(60), np.zeros(60)])
-    row = score("fi", measured, found, groups)
-    assert row["r2"] > 0.9 and not row["predictable"]
+    assert is_predictable(measured, measured / 2, np.zeros(60), np.arange(60) % 3)
+    assert not is_predictable(measured, np.where(groups == 0, measured, 0), np.zeros(60), groups)

@@ -24,7 +24,7 @@ def add_commands(commands: Any) -> None:
     common.add_training(parser)
     for option, meaning in (
         ("--known", "the columns that a request gives (default: the usual ones)"),
-        ("--at-least", "tests where more is better (default: fi)"),
+        ("--at-least", "tests where more is better (default: fi, ct_index)"),
         ("--at-most", "tests where less is better (default: rut_mm)"),
     ):
         parser.add_argument(option, type=common.names, action="extend", metavar="a,b", help=meaning)
@@ -38,6 +38,9 @@ def add_commands(commands: Any) -> None:
         "--alternatives", type=int, default=3, metavar="N", help="designs a request (default 3)"
     )
     parser.add_argument("--spec", metavar="SPEC.csv", help="hard limits, as column,min,max")
+    parser.add_argument(
+        "--stockpiles", metavar="PILES.csv", help="blend these: stockpile, its sieves, min, max"
+    )
     common.add_plot(parser)
 
 
@@ -74,15 +77,14 @@ def training_summary(model: Any) -> str:
     cleaning = {"cleaning step": steps, "rows dropped": counts}
     scores = {heading(key): [_brief(row[key]) for row in record.scores] for key in record.scores[0]}
     targets = [f"{n} (at {'least' if way > 0 else 'most'})" for n, way in schema.targets.items()]
-    method = "the test part" if record.recipe == "paper" else "cross-validated"
     widths = "-".join(str(shape[0]) for shape in model.adnn.network.shapes.values())
     lines = [
         format_table(cleaning),
-        f"{record.rows - sum(counts):,} of {record.rows:,} rows are left.\n",
+        f"The table has {record.rows:,} rows.\n",
         f"Known: {', '.join(schema.known) or 'none'}",
         f"Targets: {', '.join(targets) or 'none'}",
         f"ADNN: {len(model.adnn.input_names)}-{widths}, {len(record.history.training)} epochs\n",
-        f"Scores where each {record.group} is unseen ({method}), beside two baselines:",
+        f"Scores where each {record.group} is unseen, beside two baselines:",
         format_table(scores, max_rows=len(record.scores)),
         *record.remarks,
     ]
@@ -90,7 +92,7 @@ def training_summary(model: Any) -> str:
 
 
 def predict(arguments: Arguments) -> None:
-    from ..mix import model as mix
+    from .. import mix
 
     model = common.load_model(arguments.model, "mix")
     mixes = common.read_input(arguments)
@@ -102,19 +104,17 @@ def predict(arguments: Arguments) -> None:
 
 
 def design(arguments: Arguments) -> None:
-    from ..mix import designing
+    from .. import mix
+    from ..files import read_table
     from .terminal import progress
 
-    model = common.load_model(arguments.model, "mix")
-    requests, spec = common.read_input(arguments), None
-    if arguments.spec:
-        from ..files import read_table
-
-        spec = read_table(arguments.spec)
-    result = designing.design(
+    model, requests = common.load_model(arguments.model, "mix"), common.read_input(arguments)
+    spec, piles = (read_table(p) if p else None for p in (arguments.spec, arguments.stockpiles))
+    result = mix.design(
         model,
         requests,
         alternatives=arguments.alternatives,
+        stockpiles=piles,
         spec=spec,
         progress=progress("Designing"),
     )

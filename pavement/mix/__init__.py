@@ -1,28 +1,15 @@
-"""Asphalt mix design: an autoencoder proposes mixes, and an ensemble checks them."""
+"""Asphalt mix design: a search among buildable mixes, judged by an ensemble of small networks.
 
-from __future__ import annotations
+Training reads lab, cleaning, sources, adnn, region, checker, evaluation and training, in order.
+Designing reads requests, spec, blends, search, advice and designing.
+"""
 
-from typing import TYPE_CHECKING
-
-from ..lazy import exports
+from .adnn import build_adnn
+from .designing import design
+from .evaluation import evaluate
+from .model import MixModel
+from .prediction import predict
+from .simulation import simulate
+from .training import train
 
 __all__ = ["MixModel", "build_adnn", "design", "evaluate", "predict", "simulate", "train"]
-
-if TYPE_CHECKING:
-    from .adnn import build_adnn
-    from .designing import design
-    from .evaluation import evaluate
-    from .model import MixModel, predict
-    from .simulation import simulate
-    from .training import train
-else:
-    __getattr__ = exports(
-        __name__,
-        MixModel="model",
-        build_adnn="adnn",
-        design="designing",
-        evaluate="evaluation",
-        predict="model",
-        simulate="simulation",
-        train="training",
-    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +12,13 @@ from nn import Array
 from nn.model import transform
 from nn.scalers import Scaler
 
+from ..fitting.folds import folds, parts
 from .schema import Columns, Schema, named
 
 WIDTHS = (25, 20, 15, 10, 5, 1, 5, 10, 15, 20, 25)
 PAPER_SIEVES = [f"passing_{mm}" for mm in (12.5, 9.5, 4.75, 2.36, 1.18, 0.6, 0.3, 0.15)]
+PARTS = np.array(["train", "validation", "test"])
+QUICK_BATCHES = 20  # an epoch of the default recipe, however large the table
 
 
 def build_adnn(
@@ -28,7 +31,7 @@ def build_adnn(
     activation: nn.Operation = nn.relu,
     seed: int = 0,
 ) -> nn.Network:
-    """The ADNN for columns that are `known` (True) or to be designed (False).
+    """Figure 4: the ADNN, for columns that are `known` (True) or to be designed (False).
 
     `skips` lists the widths at which an encoder layer is added to its decoder twin.
     `pass_known` is the input-output skip: known · input + (1 - known) · sigmoid.
@@ -59,53 +62,59 @@ def layout(schema: Schema, recipe: str) -> tuple[list[str], list[str]]:
     return given, PAPER_SIEVES if whole else schema.sieves
 
 
+def with_every_test(schema: Schema, rows: Columns, means: dict[str, float]) -> Columns:
+    """The network needs every target, so a test that a mix lacks takes its mean."""
+    return rows | {test: np.nan_to_num(rows[test], nan=means[test]) for test in schema.targets}
+
+
 def examples(schema: Schema, recipe: str, columns: Columns) -> tuple[Array, list[str], Array]:
     """Complete mixes as the network's raw columns; their names; and which of them are known."""
     given, sieves = layout(schema, recipe)
     mix, unknown = schema.encode(columns, ["binder", *sieves]), ["binder", *sieves]
     if recipe == "paper":
-        # Equation 1. The top sieve counts everything coarser too, so the sums can be undone.
+        # Step 4, Equation 1. The top sieve counts all that is coarser, so that this can be undone.
         mix[:, 1:] = -np.diff(mix[:, 1:], axis=1, prepend=100)
         unknown = [name.replace("passing", "retained") for name in unknown]
-    x = np.column_stack((schema.encode(columns, given), mix)) if given else mix
+    x = np.column_stack((schema.encode(columns, given), mix))
     names = [*schema.encoded_names(given), *unknown]
     return x, names, np.arange(len(names)) < len(names) - len(unknown)
 
 
 def fit_scalers(x: Array) -> list[Scaler]:
-    """Yeo-Johnson, then min-max to 0..1. A column of two values has no skew to remove."""
+    """Step 7: Yeo-Johnson, then min-max. A column of two values has no skew to remove."""
     two_valued = ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
     power = nn.YeoJohnson(np.where(two_valued, 1.0, nn.YeoJohnson.fit(x).lambdas))
     return [power, nn.MinMax.fit(power.transform(x))]
 
 
+def split(groups: Array, recipe: str, seed: int) -> Array:
+    """Each row's part: a fifth is for testing, and some of the rest for validation."""
+    if recipe == "paper":
+        return PARTS[parts(groups, (0.64, 0.16, 0.2), seed)]
+    part, rest = np.full(len(groups), 2), folds(groups, seed=seed) != 0
+    part[rest] = parts(groups[rest], (0.875, 0.125), seed)
+    return PARTS[part]
+
+
 def fit_adnn(
-    schema: Schema,
-    recipe: str,
-    training: Columns,
-    validation: Columns,
-    seed: int,
-    progress: nn.Progress | None = None,
+    schema: Schema, recipe: str, rows: Columns, part: Array, seed: int, progress: nn.Progress | None
 ) -> tuple[nn.Model, nn.History]:
-    x, names, known = examples(schema, recipe, training)
-    held_out = examples(schema, recipe, validation)[0]
-    settings: dict[str, Any]
+    x, names, known = examples(schema, recipe, rows)
+    x, held_out = x[part == "train"], x[part == "validation"]
     if recipe == "paper":
         network, scalers = build_adnn(known, seed=seed), fit_scalers(x)
-        settings = {"optimizer": nn.Adam(0.001), "epochs": 300, "batch_size": 32}
+        fit = partial(nn.train, optimizer=nn.Adam(0.001), epochs=300, batch_size=32)
     else:
         # Narrow ReLU layers die, and take the latent node with them; tanh always has a slope.
         network, scalers = build_adnn(known, activation=nn.tanh, seed=seed), [nn.MinMax.fit(x)]
-        settings = {"optimizer": nn.Adam(0.01), "epochs": 60, "anneal": True}
-        settings |= {"batch_size": max(8, -(-len(x) // 20)), "patience": 15}
+        size = -(-len(x) // QUICK_BATCHES)
+        fit = partial(nn.train, optimizer=nn.Adam(0.01), epochs=60, batch_size=size, anneal=True)
     # A known that is constant in these rows must still pass through when it differs.
     span = nn.MinMax.fit(transform(scalers[:-1], x))
     flat = known & (span.high == span.low)
     scalers = [*scalers[:-1], nn.MinMax(span.low, span.high + flat * (1 + abs(span.high)))]
     x, held_out = transform(scalers, x), transform(scalers, held_out)
-    history = nn.train(
-        network, x, x, validation=(held_out, held_out), seed=seed, progress=progress, **settings
-    )
+    history = fit(network, x, x, validation=(held_out, held_out), seed=seed, progress=progress)
     return nn.Model(network, scalers, scalers, names, names), history
 
 

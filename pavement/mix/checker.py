@@ -1,26 +1,26 @@
 """The checker: an ensemble that predicts each performance test from a complete mix.
 
-Each member is a linear skip plus a small hidden layer. Members are trained in folds, so every
-mix has members that never saw it, and their errors on it say how far the checker can be trusted.
+Each member is a straight line plus a small hidden layer. Members are trained in folds, so every
+mix has one that never saw it, and those errors say how far the checker can be trusted.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 import nn
 from nn import Array
 
-from .region import ridge
+from .lines import line
 from .schema import Columns, Schema
 
-MEMBERS_A_FOLD = 3
-HIDDEN = 24
+MEETS = 0.9  # the chance of passing that earns `meets`
 Z_90 = 1.6448536269514722  # 90% of a normal distribution lies within this many deviations
-MEETS = 0.9
-MARGIN = 0.5  # times the members' disagreement, taken off a result before it is judged
+HIDDEN, STEPS, BATCH, RATE = 24, 600, 128, 0.03
+DECAY = 600  # over the number of mixes: the fewer they are, the nearer a member stays to its line
+ZERO_SHIFT = 0.1  # 0 has no logarithm, so results start from this share of their mean
 
 
 @dataclass
@@ -28,12 +28,7 @@ class Estimate:
     """Arrays shaped (..., tests), on the checker's scale: logarithms, for a positive test."""
 
     mean: Array
-    disagreement: Array
-    scatter: Array  # of a new batch's mean result about `mean`, where the members agree
-
-    @property
-    def deviation(self) -> Array:
-        return np.hypot(self.scatter, self.disagreement)
+    deviation: Array  # of a new batch's average result about `mean`
 
 
 @dataclass
@@ -43,6 +38,8 @@ class Checker:
     trusted: Array  # (tests,): does it predict this test on mixes that it has not seen?
     scatter: Array  # (2, tests): with the voids given, and with the voids inferred
     best: Array  # (tests,): the best result of any training mix, on the checker's scale
+    new_source_scatter: Array  # (tests,): for a source that is blank or not in the data
+    bound_to: list[str] = field(default_factory=list)  # columns to whose new values it is blind
 
     def scaled(self, results: Array) -> Array:
         logs = self.ensemble.output_scalers[0]
@@ -56,42 +53,40 @@ class Checker:
 
     def members(self, mixes: Columns) -> Array:
         """Every member's prediction, shaped (members, ..., tests)."""
-        x = self.schema.encode(mixes, inputs(self.schema))
+        x = self.schema.encode(mixes, self.schema.inputs)
         y = self.ensemble.network.predict(self.ensemble.scale_inputs(x.reshape(-1, x.shape[-1])))
         return y.reshape(len(y), *x.shape[:-1], y.shape[-1])
 
     def unseen(self, mixes: Columns, fold: Array) -> Array:
-        """For each training mix, the mean of the members that it was hidden from."""
+        """For each training mix, the prediction of the members that it was hidden from."""
         y = self.members(mixes)
-        by_fold = y.reshape(-1, MEMBERS_A_FOLD, *y.shape[1:]).mean(axis=1)
+        by_fold = y.reshape(fold.max() + 1, -1, *y.shape[1:]).mean(axis=1)
         return by_fold[fold, np.arange(len(fold))]
 
-    def estimate(self, mixes: Columns, inferred_voids: Array | bool) -> Estimate:
-        y = self.members(mixes)
-        scatter = self.scatter[np.asarray(inferred_voids, int)]
-        return Estimate(y.mean(axis=0), y.std(axis=0), scatter)
+    def estimate(self, mixes: Columns, inferred_voids: Array) -> Estimate:
+        """Each mix's results. The members' disagreement adds to the scatter."""
+        y, scatter = self.members(mixes), self.scatter[inferred_voids.astype(int)]
+        for source in self.schema.sources:
+            is_new = self.schema.is_new(mixes, source)[..., None]
+            scatter = np.maximum(scatter, is_new * self.new_source_scatter)
+        return Estimate(y.mean(axis=0), np.hypot(scatter, y.std(axis=0)))
 
     def log_chances(self, estimate: Estimate, targets: Columns) -> Array:
         """ln of the probability that a new batch meets each target; 0 for a test not trusted.
 
-        A search seeks out the mixes that the checker overrates, so the members' disagreement
-        counts against a mix, and no mix is credited with beating the best ever measured.
+        No mix is credited with beating the best that was ever measured.
         """
         direction = np.array(list(self.schema.targets.values()))
         wanted = direction * self.scaled(self.schema.encode(targets, self.schema.targets))
-        expected = direction * estimate.mean - MARGIN * estimate.disagreement
-        lead = np.minimum(expected, direction * self.best) - wanted
-        z = lead / np.where(lead > 0, estimate.deviation, estimate.scatter)  # doubt never helps
+        expected = np.minimum(direction * estimate.mean, direction * self.best)
+        z = (expected - wanted) / estimate.deviation
         # Φ(z) = sigmoid(1.5976 z + 0.070566 z³) to within 0.00015, and NumPy has no erf.
-        return np.where(self.trusted, -np.logaddexp(0, -z * (1.5976 + 0.070566 * z * z)), 0)
+        with np.errstate(invalid="ignore"):  # a blank target gives a blank
+            return np.where(self.trusted, -np.logaddexp(0, -z * (1.5976 + 0.070566 * z * z)), 0)
 
-    def shortfall(self, estimate: Estimate, targets: Columns) -> Array:
-        """0 for a mix that meets its targets, and larger the further it is from doing so.
-
-        The inner logarithm keeps a hopeless target from outweighing one that can be met.
-        """
-        risk = np.log1p(-self.log_chances(estimate, targets)).sum(axis=-1)
-        return np.log(np.maximum(risk / np.log1p(-np.log(MEETS + 1e-6)), 1))
+    def risk(self, estimate: Estimate, targets: Columns) -> Array:
+        """Σ ln(1 - ln chance): the outer logarithm keeps a hopeless target from ruling the rest."""
+        return np.log1p(-self.log_chances(estimate, targets)).sum(axis=-1)
 
     def report(self, estimate: Estimate) -> Columns:
         """The predicted columns in raw units, blank for a test that is not trusted."""
@@ -108,79 +103,58 @@ def reported(test: str) -> list[str]:
     return [f"predicted_{test}", f"{test}_low", f"{test}_high"]
 
 
-def inputs(schema: Schema) -> list[str]:
-    return [*schema.known, *schema.designed]
+def result_scale(results: Array) -> nn.Log:
+    """Logarithms for each test (a column) that is never negative."""
+    usual, least = np.nanmean(results, axis=0), np.nanmin(results, axis=0)
+    return nn.Log((least >= 0) & (usual > 0), np.maximum(ZERO_SHIFT * usual - least, 0))
 
 
-def fit_checker(
-    schema: Schema, mixes: Columns, standard_errors: Array, fold: Array, seed: int
-) -> Checker:
-    """Train the members. Until it is calibrated and scored, the checker is trusted with nothing."""
-    names, results = schema.encoded_names(inputs(schema)), schema.encode(mixes, schema.targets)
-    lowest, tests = np.array([schema.ranges[name][0] for name in schema.targets]), results.shape[1]
-    # Results of 0 have no logarithm, so such a test is shifted by a tenth of its usual size.
-    usual = np.nanmean(results, axis=0)
-    shift = np.maximum(0.1 * usual - np.nanmin(results, axis=0), 0)
-    result_logs = nn.Log((lowest >= 0) & (usual > 0), shift)
+def fit_checker(schema: Schema, mixes: Columns, fold: Array, seed: int) -> Checker:
+    """Train a member for each fold. Until it is calibrated, the checker is trusted with nothing."""
+    names, results = schema.encoded_names(schema.inputs), schema.encode(mixes, schema.targets)
     input_logs = nn.Log([name == "passes" for name in names], 1.0)  # ruts grow as a power of it
-    x = input_logs.transform(schema.encode(mixes, inputs(schema)))
-    y = result_logs.transform(results)
-    luck = result_logs.transform(results + standard_errors) - y
-
-    rests = (fold != held_out for held_out in range(fold.max() + 1))
-    fits = [_fit_members(x[r], y[r], luck[r], seed + k) for k, r in enumerate(rests)]
-    network = nn.Network(fits[0].nodes[-1], np.concatenate([fit.weights for fit in fits]))
+    result_logs = result_scale(results)
+    x, y = input_logs.transform(schema.encode(mixes, schema.inputs)), result_logs.transform(results)
+    members = [_fit_member(x[fold != k], y[fold != k], seed + k) for k in np.unique(fold)]
+    network = nn.Network(members[0].nodes[-1], [member.weights for member in members])
     ensemble = nn.Model(network, [input_logs], [result_logs], names, list(schema.targets))
-    direction = np.array(list(schema.targets.values()))
+    direction, none = np.array(list(schema.targets.values())), np.zeros(y.shape[1])
     best = direction * np.nanmax(direction * y, axis=0)
-    return Checker(schema, ensemble, np.zeros(tests, bool), np.ones((2, tests)), best)
+    return Checker(schema, ensemble, none.astype(bool), np.array([none, none]), best, none)
 
 
-def _fit_members(x: Array, y: Array, luck: Array, seed: int) -> nn.Network:
-    """A straight line, and networks that learn what it leaves. y is blank where untested."""
+def _fit_member(x: Array, y: Array, seed: int) -> nn.Network:
+    """A straight line, and a network that learns what it leaves. y is blank where untested."""
     scaler = nn.Standard.fit(x)
     z, tested = scaler.transform(x), ~np.isnan(y)
-    line = ridge(z, y)
-    left = np.nan_to_num(y - line[0] - z @ line[1:])
+    coefficients = line(z, y)
+    left = np.nan_to_num(y - coefficients[0] - z @ coefficients[1:])
     size = np.sqrt((left**2).sum(axis=0) / np.maximum(tested.sum(axis=0), 1)) + 1e-9
-    # The more of what is left is the specimens' scatter, and the fewer the mixes, the harder
-    # the weights decay. Without replicates, half is taken to be scatter.
-    noise = np.nanmean((luck / size) ** 2) if np.isfinite(luck).any() else 0.5
-    decay = min(1200 * float(np.clip(noise, 0.1, 1)) / len(x), 5)
 
     given = nn.inputs(x.shape[1])
     hidden = nn.dense(given, HIDDEN)
     curved, straight = nn.dense(nn.relu(hidden), y.shape[1]), nn.dense(given, y.shape[1])
-    network = nn.Network(curved + straight, members=MEMBERS_A_FOLD, seed=seed)
+    network = nn.Network(curved + straight, seed=seed)
     layers = {network.nodes[index]: Wb for index, Wb in network.layers().items()}
-    layers[curved][...] = layers[straight][...] = 0  # so that each member starts as the line
-    batches = -(-len(x) // 128)
+    layers[curved][...] = layers[straight][...] = 0  # so that the member starts as the line
+    batches = -(-len(x) // BATCH)
     nn.train(
-        network, z, left / size, tested + 1e-9, optimizer=nn.Adam(0.03, decay=decay),
-        epochs=max(1200 // max(batches, 3), 20), batch_size=-(-len(x) // batches),
-        anneal=True, seed=seed,
-    )  # fmt: skip
+        network,
+        z,
+        left / size,
+        tested + 1e-9,
+        optimizer=nn.Adam(RATE, decay=DECAY / max(len(x), BATCH)),
+        epochs=-(-STEPS // batches),
+        batch_size=-(-len(x) // batches),
+        anneal=True,
+        seed=seed,
+    )
 
     # Fold the line and the scales into the weights, so that every member reads the raw mix.
     for Wb in layers[curved], layers[straight]:
         Wb *= size[:, None]
-    layers[straight] += np.roll(line, -1, axis=0).T
+    layers[straight] += np.roll(coefficients, -1, axis=0).T
     for Wb in layers[hidden], layers[straight]:
-        Wb[..., :-1] *= scaler.gain
-        Wb[..., -1] -= Wb[..., :-1] @ scaler.mean
+        Wb[:, :-1] *= scaler.gain
+        Wb[:, -1] -= Wb[:, :-1] @ scaler.mean
     return network
-
-
-def calibrated_scatter(errors: Array, standard_errors: Array) -> Array:
-    """For each test, how a new batch scatters about the prediction. Arrays are (mixes, tests).
-
-    It starts from the deviation whose 90% interval holds 90% of the errors on unseen mixes.
-    Part of those errors is the luck of the few specimens behind each mean, and no property of
-    the batch. That variance comes off, but never more than a third of the whole: a difference
-    of two variances is itself uncertain.
-    """
-    sizes = [np.sort(abs(column[~np.isnan(column)])) for column in errors.T]
-    edges = [size[min(int(0.9 * (len(size) + 1)), len(size) - 1)] for size in sizes]
-    variance = (np.array(edges) / Z_90) ** 2 + 1e-12
-    luck = np.nansum(standard_errors**2, axis=0) / [len(size) for size in sizes]
-    return np.sqrt(variance - np.minimum(luck, variance / 3))

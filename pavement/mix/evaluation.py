@@ -1,138 +1,183 @@
-"""Splits, and measured against predicted values: for training's scores, and for an audit."""
+"""Measured against predicted values, and their scores: one calculation for training and audits."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 import nn
 from nn import Array
 
-from ..fitting.folds import folds, parts
-from ..fitting.scores import r_squared, rmse, storable
-from ..modelfile import opened
+from ..fitting.folds import cross_fit, folds
+from ..fitting.scores import Scores, r_squared, rmse, storable
+from ..fitting.storage import opened
 from ..table import Table
-from .adnn import examples, propose
-from .checker import inputs
-from .cleaning import GROUP, ROW, clean
+from .adnn import examples, split, with_every_test
+from .checker import Z_90, Checker
+from .cleaning import Cleaned, clean
+from .lab import GROUP, ROW, stacked
+from .lines import line, line_by_fold
 from .model import MixModel
-from .region import ridge
-from .schema import Columns, Schema, named, side_by_side
+from .region import fit_region
+from .schema import Columns, Schema, take
+from .trust import across_sources, calibrated, is_predictable
 
-FOLDS = 5
-PARTS = np.array(["train", "validation", "test"])
-LEAST_R2 = 0.2  # below this, on unseen mixes, an output counts as not predictable
+if TYPE_CHECKING:
+    import pandas as pd
 
+COLUMNS = "row group output part measured predicted low high linear baseline scaled_error"
 
-def fold_numbers(groups: Array, seed: int) -> Array:
-    return folds(groups, FOLDS, seed)
-
-
-def split(groups: Array, recipe: str, seed: int, fold: int = 0) -> Array:
-    """The part of each row. The default recipe tests on each fold in turn, and keeps the first."""
-    if recipe == "paper":
-        return PARTS[parts(groups, (0.64, 0.16, 0.2), seed)]
-    rest = fold_numbers(groups, seed) != fold
-    part = np.full(len(groups), 2)
-    part[rest] = parts(groups[rest], (0.875, 0.125), seed)
-    return PARTS[part]
-
-
-def adnn_outputs(
-    adnn: nn.Model, schema: Schema, recipe: str, rows: Columns
-) -> tuple[Columns, Columns]:
-    """Measured and predicted: the paper scores its network's columns, and we percent passing."""
-    if recipe == "paper":
-        x, names, _ = examples(schema, recipe, rows)
-        return named(names, x), named(names, adnn.predict(x))
-    proposed = propose(adnn, schema, recipe, rows)
-    measured = {name: rows[name] for name in proposed}
-    return measured, {n: np.broadcast_to(v, measured[n].shape) for n, v in proposed.items()}
-
-
-def with_tests(mixes: Columns, typical: dict[str, float]) -> Columns:
-    """The ADNN needs every target, so a test that a mix lacks takes a typical value."""
-    return mixes | {test: np.nan_to_num(mixes[test], nan=value) for test, value in typical.items()}
-
-
-def baselines(x: Array, y: Array, unseen_x: Array) -> list[Array]:
-    """What the training mean, and a linear regression on the same inputs, would predict."""
-    fits = ridge(x[:, :0], y), ridge(x, y)
-    return [fit[0] + unseen_x[:, : len(fit) - 1] @ fit[1:] for fit in fits]
-
-
-def unseen_baselines(x: Array, y: Array, fold: Array) -> Array:
-    """Both baselines for each row, fitted on the other folds; blank if there are none."""
-    found = np.full((2, *y.shape), np.nan)
-    for test in (fold == held_out for held_out in range(fold.max() + 1) if fold.any()):
-        found[:, test] = baselines(x[~test], y[~test], x[test])
-    return found
-
-
-def score(output: str, measured: Array, found: Array, groups: Array) -> dict[str, Any]:
-    """One row of the score table. `found` is (3, rows): the model's values, then the baselines'."""
-    rows = ~np.isnan(measured)
-    measured, (predicted, mean, linear) = measured[rows], found[:, rows]
-    r2 = r_squared(measured, predicted)
-    # A few lucky groups must not pass for skill: the gain over the mean has to hold across them.
-    group = np.unique(groups[rows], return_inverse=True)[1]
-    gain = np.bincount(group, abs(measured - mean) - abs(measured - predicted)) / np.bincount(group)
-    steady = len(gain) > 2 and gain.mean() > 2 * gain.std(ddof=1) / np.sqrt(len(gain))
-    return {
-        "output": output,
-        "mae": float(abs(predicted - measured).mean()),
-        "rmse": rmse(measured, predicted),
-        "r2": storable(r2),
-        "r2_of_mean": storable(r_squared(measured, mean)),
-        "r2_of_linear": storable(r_squared(measured, linear)),
-        "predictable": bool(r2 >= LEAST_R2 and steady and len(measured) >= 15),
-    }
+Block = tuple[list[str], dict[str, Any]]  # outputs, and columns that broadcast to (rows, outputs)
 
 
 def evaluate(model: MixModel, table: Any) -> pd.DataFrame:
     """One line for each output of each cleaned mix (each specimen, for the paper's recipe).
 
-    The columns are `row` (its position in the table), `output`, `part`, `measured`, `predicted`,
-    `linear` (a regression cross-validated on this table) and `baseline` (the training mean).
-    `part` is train, validation or test when this is the training data, as
-    `attrs["training_data"]` says, and otherwise new. On the training data, a test is predicted
-    by the members of the checker that never saw that mix. `attrs["dropped"]` counts the cleaning.
+    `row` is a position in the table, and `group` what stays on one side of a split. `low` and
+    `high` are the file's own 90% interval, blank for outputs that have none. `linear` is a
+    regression that did not see the mix, and `baseline` the training mean. `part` is train,
+    validation or test on the training table, and otherwise new. There, a test is predicted by
+    members that never saw the mix, and an output such as "fi, new plant" by a line that never
+    saw the plant.
+
+    `attrs` has `training_data`, the cleaning's `dropped`, the table's own `ranges`, and `scores`.
+    On the training table those are the record's, worked out again, as is the checker's `bound_to`.
     """
-    model = opened(model, "mix")
-    table = Table(table)
+    model, given = opened(model, MixModel), Table(table)
     schema, record = model.schema, model.record
-    paper, seed = record.recipe == "paper", record.seed or 0
+    table = stacked(given, list(schema.targets))
     group = record.group if record.group != "mix" and record.group in table else None
-    data = clean(table, schema, group, every_test=paper)
-    rows = data.specimens if paper else data.mixes
-    if not len(rows[ROW]):
+    data = clean(table, schema, record.recipe, group, first_release=model.first_release)
+    if not len(data.mixes[ROW]):
         raise ValueError(f"No mix of {table.source} is left after cleaning.")
-    for name, levels in schema.levels.items():
-        for level in set(data.schema.levels[name]) - set(levels):
+    for name in set(schema.levels) - set(schema.sources):
+        for level in set(data.schema.levels[name]) - set(schema.levels[name]):
             raise ValueError(f"{table.source}: {name} {level!r} is not in the training data.")
-    known_data = data.fingerprint == record.data_fingerprint
-    part = split(rows[GROUP], record.recipe, seed) if known_data else "new"
-    complete = with_tests(rows, {test: model.means[test] for test in schema.targets})
-    measured, predicted = adnn_outputs(model.adnn, schema, record.recipe, complete)
-    x, _, known = examples(schema, record.recipe, complete)
-    fold = fold_numbers(rows[GROUP], seed)
-    linear = unseen_baselines(x[:, known], side_by_side(list(measured.values())), fold)[1]
-    lines = [(n, part, measured[n], predicted[n], linear[:, i]) for i, n in enumerate(measured)]
-    if checker := model.checker:
-        scaled = checker.unseen(rows, fold) if known_data else checker.members(rows).mean(axis=0)
-        y = checker.scaled(schema.encode(rows, schema.targets))
-        linear = checker.raw(unseen_baselines(schema.encode(rows, inputs(schema)), y, fold)[1])
-        part, results = "test" if known_data else "new", checker.raw(scaled)
-        lines += [
-            (t, part, rows[t], results[:, i], linear[:, i]) for i, t in enumerate(schema.targets)
-        ]
-    headers = "output", "part", "measured", "predicted", "linear"
-    result = pd.concat(
-        pd.DataFrame({"row": rows[ROW], **dict(zip(headers, line, strict=True))}) for line in lines
-    )
-    result = result.assign(baseline=result["output"].map(model.means))
-    result = result.dropna(subset="measured").reset_index(drop=True)
-    result.attrs.update(training_data=known_data, dropped=data.dropped)
-    return result
+    same_file = bool(record.data_sha256) and given.sha256 == record.data_sha256
+    trained = same_file or data.fingerprint == record.data_fingerprint
+    points = compare(model, data, trained)
+    points["row"] %= len(given)
+    scores = score_lines(points, record.recipe)
+    if model.first_release and record.recipe != "paper":  # it scored ADNNs that it did not keep
+        scores = [row for row in scores if row["output"] in schema.targets]
+    ranges = data.schema.ranges
+    points.attrs.update(training_data=trained, dropped=data.dropped, ranges=ranges, scores=scores)
+    if trained and model.checker:
+        points.attrs["bound_to"] = calibrated(model.checker, model.region, data, record).bound_to
+    return points
+
+
+def compare(model: MixModel, data: Cleaned, trained: bool) -> pd.DataFrame:
+    """The lines of `evaluate`, for cleaned data."""
+    import pandas as pd
+
+    schema, record, mixes = model.schema, model.record, data.mixes
+    rows = data.specimens if record.recipe == "paper" else mixes
+    seed = record.seed or 0
+    fold = folds(rows[GROUP], seed=seed)
+    blocks = [_adnn(model, rows, fold, trained)]
+    if model.checker:
+        blocks.insert(0, _tests(model, model.checker, mixes, fold, trained))
+    if trained and record.recipe != "paper":
+        blocks.append(_voids(schema, mixes, fold))
+    if trained and model.checker:
+        blocks += [_new_source(model.checker, mixes, name, seed) for name in schema.sources]
+    frames = []
+    for names, block in blocks:
+        every: dict[str, Any] = {"row": rows[ROW][:, None], "group": rows[GROUP][:, None]}
+        every |= {"output": names} | block
+        shape = len(rows[ROW]), len(names)
+        flat = {name: np.broadcast_to(values, shape).T.ravel() for name, values in every.items()}
+        frames.append(pd.DataFrame(flat))
+    points = pd.concat(frames).reindex(columns=COLUMNS.split())
+    return points.dropna(subset="measured").reset_index(drop=True)
+
+
+def _adnn(model: MixModel, rows: Columns, fold: Array, trained: bool) -> Block:
+    schema, recipe, adnn = model.schema, model.record.recipe, model.adnn
+    x, names, known = examples(schema, recipe, with_every_test(schema, rows, model.means))
+    scaled = adnn.scale_inputs(x)
+    block = {"measured": x, "predicted": adnn.predict(x)}
+    block["scaled_error"] = adnn.network.predict(scaled) - scaled
+    if trained:
+        part = split(rows[GROUP], recipe, model.record.seed or 0)
+        c = line(x[part == "train"][:, known], x[part == "train"])
+        block |= {"linear": c[0] + x[:, known] @ c[1:], "baseline": x[part == "train"].mean(axis=0)}
+    else:
+        part = np.array(["new"])
+        means = np.array([model.means.get(name, np.nan) for name in names])
+        block |= {"linear": line_by_fold(x[:, known], x, fold), "baseline": means}
+    # The paper's Table 3 scores the knowns too.
+    shown = [*np.flatnonzero(~known), *(np.flatnonzero(known) if recipe == "paper" else ())]
+    block = {key: values[..., shown] for key, values in block.items()}
+    return [names[i] for i in shown], block | {"part": part[:, None]}
+
+
+def _tests(model: MixModel, checker: Checker, mixes: Columns, fold: Array, trained: bool) -> Block:
+    schema, estimate = model.schema, model.estimate(mixes)
+    x, measured = schema.encode(mixes, schema.inputs), schema.encode(mixes, schema.targets)
+    block: dict[str, Any] = {"measured": measured, "part": "test" if trained else "new"}
+    block["linear"] = checker.raw(line_by_fold(x, checker.scaled(measured), fold))
+    block["baseline"] = [model.means[test] for test in schema.targets]
+    if trained:
+        block["baseline"] = line_by_fold(x[:, :0], measured, fold)
+    mean = checker.unseen(mixes, fold) if trained else estimate.mean
+    return list(schema.targets), block | _interval(checker, mean, estimate.deviation)
+
+
+def _voids(schema: Schema, mixes: Columns, fold: Array) -> Block:
+    x = schema.encode(mixes, [*schema.chosen, *schema.designed])
+    measured = schema.encode(mixes, schema.voids)
+
+    def inferred(seen: Array, unseen: Array) -> Array:
+        blank = {name: np.full(unseen.sum(), np.nan) for name in schema.voids}
+        region = fit_region(schema, take(mixes, seen))
+        return schema.encode(region.with_voids(take(mixes, unseen) | blank), schema.voids)
+
+    block = {"measured": measured, "predicted": cross_fit(inferred, fold), "part": "test"}
+    block["linear"] = line_by_fold(x, measured, fold)
+    return schema.voids, block | {"baseline": line_by_fold(x[:, :0], measured, fold)}
+
+
+def _new_source(checker: Checker, mixes: Columns, source: str, seed: int) -> Block:
+    tests = list(checker.schema.targets)
+    mean, baseline = across_sources(checker, mixes, source, seed)
+    block = {"measured": checker.schema.encode(mixes, tests), "baseline": baseline}
+    block |= _interval(checker, mean, checker.new_source_scatter)
+    block |= {"linear": block["predicted"], "group": mixes[source][:, None]}
+    return [f"{test}, new {source}" for test in tests], block | {"part": "test"}
+
+
+def _interval(checker: Checker, mean: Array, deviation: Array) -> dict[str, Any]:
+    low, high = checker.raw(mean - Z_90 * deviation), checker.raw(mean + Z_90 * deviation)
+    return {"predicted": checker.raw(mean), "low": low, "high": high}
+
+
+def score_lines(points: pd.DataFrame, recipe: str) -> Scores:
+    """Each output's scores on unseen mixes. The paper's recipe has those of its Table 3."""
+    lines = []
+    for output, rows in points[points["part"].isin(["test", "new"])].groupby("output", sort=False):
+        measured, predicted, mean, linear, scaled = (
+            rows[name].to_numpy(float)
+            for name in ("measured", "predicted", "baseline", "linear", "scaled_error")
+        )
+        errors = {"mae": float(abs(predicted - measured).mean()), "rmse": rmse(measured, predicted)}
+        if recipe == "paper":
+            errors = _losses("", predicted - measured) | _losses("scaled_", scaled)
+        r2 = {"r2": predicted, "r2_of_mean": mean, "r2_of_linear": linear}
+        scores = {name: storable(r_squared(measured, values)) for name, values in r2.items()}
+        predictable = is_predictable(measured, predicted, mean, rows["group"].factorize()[0])
+        lines.append({"output": output, **errors, **scores, "predictable": predictable})
+    return lines
+
+
+def _losses(prefix: str, errors: Array) -> dict[str, float]:
+    """Equations 3, 2 and 4."""
+    none = np.zeros_like(errors)
+    found = {
+        "mae": abs(errors).mean(),
+        "mse": nn.mse(errors, none),
+        "huber": nn.huber(errors, none),
+    }
+    return {prefix + name: round(float(value), 10) for name, value in found.items()}

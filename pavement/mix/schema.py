@@ -9,24 +9,15 @@ import numpy as np
 
 from nn import Array
 
-from ..table import PASSING_SLACK, Table
-from ..table.cells import shown
-from ..table.notes import Notes
+from ..table import PASSING_SLACK
 
 Columns = dict[str, Array]  # by canonical name; the arrays broadcast against each other
 
-KNOWN = (
-    "mix_type", "nmas", "layer", "gyrations", "pg_high", "pg_low", "polymer",
-    "abr", "rap", "ras", "air_voids", "vma", "passes",
-)  # fmt: skip
-TARGETS = {"fi": 1, "rut_mm": -1}
-VOIDS = ("air_voids", "vma")
-UNHEEDED = "Unheeded"  # flags a row that gives a target which the model does not have
+FAMILY = ("mix_type", "nmas")
 RECYCLED = ("abr", "rap", "ras")
-DESIGN_VOIDS = (
-    "air_voids and vma are those of the test specimens (about 7% voids), not design values "
-    "at 4%: give the specimens' values, or leave both out"
-)
+VOIDS = ("air_voids", "vma")
+KNOWN = (*FAMILY, "layer", "gyrations", "pg_high", "pg_low", "polymer", *RECYCLED, *VOIDS, "passes")
+TARGETS = {"fi": 1, "ct_index": 1, "rut_mm": -1}
 
 
 @dataclass
@@ -36,10 +27,17 @@ class Schema:
     sieves: list[str]  # coarsest first
     levels: dict[str, list[str]]  # of the knowns that are categories
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # of every other column
+    sources: list[str] = field(default_factory=list)  # the knowns that say where a mix came from
+    labels: dict[str, list[str]] = field(default_factory=dict)  # levels of what explained nothing
 
     @property
     def designed(self) -> list[str]:
         return ["binder", *self.sieves]
+
+    @property
+    def inputs(self) -> list[str]:
+        """A complete mix."""
+        return [*self.known, *self.designed]
 
     @property
     def voids(self) -> list[str]:
@@ -52,14 +50,20 @@ class Schema:
         return [name for name in self.known if name not in VOIDS]
 
     def encode(self, columns: Columns, names: Iterable[str]) -> Array:
-        """The columns side by side, shaped (..., features), with categories one-hot."""
+        """The columns side by side, shaped (..., features), with categories one-hot.
+
+        A source that is blank or new is an equal part of each source in the data.
+        """
         features: list[Array] = []
         for name in names:
-            if name in self.levels:
-                features += [columns[name] == level for level in self.levels[name]]
+            if levels := self.levels.get(name):
+                share = self.is_new(columns, name) / len(levels)
+                features += [(columns[name] == level) + share for level in levels]
             else:
                 features.append(columns[name])
-        return side_by_side(features)
+        if not features:
+            return np.empty((*next(iter(columns.values())).shape, 0))
+        return np.stack(np.broadcast_arrays(*features), axis=-1, dtype=np.float64)
 
     def encoded_names(self, names: Iterable[str]) -> list[str]:
         return [
@@ -68,37 +72,8 @@ class Schema:
             for level in self.levels.get(name, [""])
         ]
 
-    def read(self, table: Table, names: Sequence[str]) -> tuple[Columns, Notes]:
-        """Columns of requests or mixes, and a note of any that had to be assumed."""
-        columns, notes = {}, Notes(len(table))
-        assumed = {n: self._only_value(n) for n in names if n not in table and n in self.known}
-        table.require(*(n for n in names if assumed.get(n) is None or table.near_miss(n)))
-        for name in names:
-            if name in assumed:
-                columns[name] = np.full(len(table), assumed[name])
-                if name not in VOIDS:
-                    notes.add(np.arange(len(table)), f"{name} is taken as in all the training data")
-            elif name in self.levels:
-                columns[name] = self.as_levels(name, table.categories(name))
-            else:
-                columns[name] = table.numbers(name)
-        columns[UNHEEDED] = np.zeros(len(table), bool)
-        for name in (*KNOWN, *TARGETS, "binder"):
-            if name in table and name not in (*names, *self.targets):
-                given = table.labels(name) != ""
-                why = "it is designed" if name == "binder" else "the model was not trained on it"
-                notes.add(given, f"the given {name} is not used: {why}")
-                columns[UNHEEDED] |= given & (name in TARGETS)
-        if "aging" in table:
-            columns["aging"] = table.categories("aging")
-        return columns, notes
-
-    def lacks_voids(self, columns: Columns, rows: int) -> Array:
-        return np.broadcast_to(np.isnan(self.encode(columns, self.voids)).any(axis=-1), rows)
-
-    def as_levels(self, name: str, texts: Array) -> Array:
-        spelling = {level.casefold().replace(" ", ""): level for level in self.levels[name]}
-        return np.array([spelling.get(t.casefold().replace(" ", ""), t) for t in texts], object)
+    def is_new(self, columns: Columns, name: str) -> Array:
+        return ~np.isin(columns[name], self.levels[name])
 
     def complete_gradation(self, columns: Columns) -> None:
         """Write 100 for a rounded 100.02, and for a blank above a sieve that everything passes."""
@@ -108,38 +83,13 @@ class Schema:
             passing[rounded | (np.isnan(passing) & (finer == 100))] = 100
             finer = passing
 
-    def _only_value(self, name: str) -> str | float | None:
-        values: set[str | float] = set(self.levels.get(name) or self.ranges[name])
-        return np.nan if name in VOIDS else values.pop() if len(values) == 1 else None
-
-    def faults(self, columns: Columns, names: Iterable[str], rows: int) -> Notes:
-        """For each row, the columns that are blank or lie outside the training data."""
-        faults = Notes(rows)
-        for name in names:
-            values = columns[name]
-            if name in self.levels:
-                faults.add(values == "", f"{name} is blank")
-                for row in np.flatnonzero(~np.isin(values, ["", *self.levels[name]])):
-                    levels = ", ".join(self.levels[name])
-                    faults.add(row, f"{name} {shown(values[row])} is not in the data ({levels})")
-                continue
-            if name not in VOIDS:
-                faults.add(np.isnan(values), f"{name} is blank")
-            low, high = self.ranges[name]
-            for row in np.flatnonzero((values < low - 1e-9) | (values > high + 1e-9)):
-                where = f"outside the training range, {low:g} to {high:g}"
-                faults.add(row, f"{name} {values[row]:g} is {where}")
-        return faults
-
-
-def side_by_side(features: Sequence[Array]) -> Array:
-    if not features:
-        return np.empty((1, 0))
-    return np.stack(np.broadcast_arrays(*features), axis=-1, dtype=np.float64)
+    def rises(self, columns: Columns) -> Array:
+        """Whether more passes some sieve than passes the next coarser one."""
+        return np.diff(self.encode(columns, self.sieves)).max(axis=-1, initial=0) > PASSING_SLACK
 
 
 def named(names: Sequence[str], matrix: Array) -> Columns:
-    """The reverse of `side_by_side`."""
+    """The columns of a matrix, by name."""
     return {name: matrix[..., index] for index, name in enumerate(names)}
 
 

@@ -1,172 +1,135 @@
-"""From the ADNN's proposals to the best buildable mixes, by an evolution strategy.
+"""The search for the most usual mix that passes with room to spare, by differential evolution.
 
-Each round scatters trial mixes about a centre, makes them buildable, has the checker judge them,
-and moves the centre to the mean of the best. Only mixes as they would be reported, rounded and
-within every limit, are ever judged. Arrays are (requests, trials, binder and sieves).
+Each round moves every trial towards the best one, adds the difference of two others, and keeps
+the move if it lowers the cost. Only mixes as they would be reported, rounded and buildable, are
+ever judged. Arrays are (requests, trials), and a trial is a binder and a blend's variables.
 """
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
 
 from nn import Array
 
 from .adnn import propose
+from .blends import Curves, Stockpiles
+from .checker import MEETS
 from .model import MixModel
-from .region import BATCHING_BINDER, Normal
-from .schema import Columns, named
-from .spec import Limits, describe
+from .schema import Columns
+from .spec import Limits
 
-TRIALS, KEPT = 48, 8
-STEPS = np.geomspace(0.9, 0.12, 16)  # each round's scatter, in standard deviations of the data
+TRIALS, ROUNDS = 32, 40
+PULL = 0.7  # the size of each move
+STEP = 0.1  # of binder content: what a plant can set, and how far it may drift
 NOTICEABLE_BINDER, NOTICEABLE_PASSING = 0.3, 4.0  # alternatives differ by one of these
-USUAL_DOUBT = 0.5  # the members' disagreement, as a share of the checker's scatter
-FAILS, BROKEN = 1e3, 1e6  # the costs of missing a target, and of breaking a hard limit
+LEANNESS = 10.0  # the cost of each step of binder below the usual, in standard deviations
+REACH = 1.1  # times the distance of nine in ten training mixes: how far to go in order to pass
+FAILS, BROKEN = 1e3, 1e6  # the costs of missing a target, and of breaking a limit
 
-
-def bounds(model: MixModel, family: int, limits: Limits) -> tuple[Array, Array, str]:
-    """The least and most binder and passing that the data and spec allow, or why none do."""
-    names = model.schema.designed
-    seen = model.region.low[family], model.region.high[family]
-    wanted = np.array([limits.get(name, (-np.inf, np.inf)) for name in names]).T
-    low, high = np.maximum(seen[0], wanted[0]), np.minimum(seen[1], wanted[1])
-    conflicts = [
-        f"it needs {names[i]} {describe(*wanted[:, i])}, and such mixes in the training data "
-        f"have {describe(seen[0][i], seen[1][i])}"
-        for i in np.flatnonzero(low > high)
-    ]
-    # A limit on one sieve also binds those finer (from above) and coarser (from below).
-    low[1:], high[1:] = np.maximum.accumulate(low[:0:-1])[::-1], np.minimum.accumulate(high[1:])
-    if not conflicts and (low > high).any():
-        conflicts = [f"{names[np.argmax(low > high)]} would be less than a finer sieve passes"]
-    scale = np.where(np.arange(len(names)), 10, 100)
-    inner = np.ceil((low * scale).round(9)) / scale, np.floor((high * scale).round(9)) / scale
-    if (inner[0] <= inner[1]).all():
-        low, high = inner
-    return low, high, "; ".join(conflicts)
+Limit = tuple[str, str, Array | float, Array | float]  # who sets it, the column, low and high
 
 
 class Search:
-    """For requests of one family, which all give the same ones of air voids and VMA."""
-
-    def __init__(self, model: MixModel, family: int, requests: Columns, limits: Limits) -> None:
-        self.model, self.schema, self.region = model, model.schema, model.region
+    def __init__(
+        self, model: MixModel, requests: Columns, spec: Limits, stockpiles: Stockpiles | None
+    ) -> None:
+        schema, region = model.schema, model.region
+        self.model, self.spec = model, spec
         self.requests = {name: values[:, None] for name, values in requests.items()}
-        self.low, self.high, _ = bounds(model, family, limits)
-        self.voids_limits = {name: limits[name] for name in self.schema.voids if name in limits}
-        given = {n: self.requests[n] for n in self.schema.voids if not np.isnan(requests[n][0])}
-        self.given, self.inferred_voids = list(given), len(given) < len(self.schema.voids)
+        family = region.family(self.requests)
+        low, high = region.low[family], region.high[family]
+        wanted = np.array([spec.get(name, (0, 100)) for name in schema.designed]).T
+        low, high = wanted[0].clip(low, high), wanted[1].clip(low, high)
+        self.binder_range = _inner_steps(low[..., 0], high[..., 0])
+        self.blends = stockpiles or Curves(schema.sieves, low[..., 1:], high[..., 1:])
 
-        free = self.region.normal(family, self.requests)
-        self.count = len(next(iter(requests.values())))
-        free.mean = np.broadcast_to(free.mean, (self.count, 1, len(free.names)))
-        self.before_voids = free  # what the other knowns alone lead one to expect
-        self.typical = free.given(given).of(self.schema.designed)
-        # Given voids pin the binder: VMA - air voids is the volume of binder, less that absorbed.
-        gradation = {name: np.zeros(()) for name in self.schema.sieves}
-        spread, unpinned = (n.given(gradation).spread("binder") for n in (self.typical, free))
-        self.pinned = spread < 0.7 * unpinned
-        spread = max(spread, BATCHING_BINDER)
-        self.leeway = (BATCHING_BINDER, spread) if self.pinned else (2 * spread, 3 * spread)
-        self.tolerance = 2.5 * spread  # beyond this, the limits contradict the voids
-        self.proposal = self.proposed(free)
+        self.aim = (
+            region.normal(self.requests).given(self.requests, schema.voids).of(schema.designed)
+        )
+        mix = _proposed(model, self.requests)
+        self.proposal = self.aim.given(mix, list(mix)).mean  # with any sieves that it omits
+        if model.record.recipe == "paper":  # its design is the proposal, not the usual mix
+            built = self.mixes(self.near(self.proposal))
+            self.aim = replace(self.aim, mean=schema.encode(built, schema.designed))
 
-    def proposed(self, joint: Normal) -> Array:
-        """The ADNN's mix for each request, made buildable."""
-        ranges, recipe = self.schema.ranges, self.model.record.recipe
-        targets = {name: self.requests[name].clip(*ranges[name]) for name in self.schema.targets}
-        voids = self.region.voids(self.requests, joint.given(targets))
-        mix = propose(self.model.adnn, self.schema, recipe, self.requests | targets | voids)
-        # The paper's network omits some sieves: they follow from the others, as in the data.
-        return self.buildable(self.typical.given(mix).mean)
+    def near(self, designs: Array) -> Array:
+        """The trials nearest to these binder contents and curves."""
+        return self.allowed(designs[..., 0], self.blends.near(designs[..., 1:]))
 
-    def buildable(self, trials: Array) -> Array:
-        rounded = np.concatenate((trials[..., :1].round(2), trials[..., 1:].round(1)), axis=-1)
-        mixes = rounded.clip(self.low, self.high)
-        mixes[..., 1:] = np.minimum.accumulate(mixes[..., 1:], axis=-1)
-        return mixes
+    def allowed(self, binder: Array, blend: Array) -> Array:
+        binder = binder.clip(*self.binder_range)[..., None]
+        return np.concatenate((binder, self.blends.allowed(blend)), axis=-1)
 
-    def implied_binder(self, mixes: Array) -> Array:
-        return self.typical.given(named(self.schema.sieves, mixes[..., 1:])).mean[..., 0]
+    def mixes(self, trials: Array) -> Columns:
+        binder = {"binder": trials[..., 0].round(1)}
+        return self.requests | binder | self.blends.columns(trials[..., 1:])
 
-    def tamed(self, trials: Array) -> Array:
-        """Trials drawn back among the usual mixes, with a binder that fits any given voids."""
-        reach = np.maximum(self.typical.distance(trials) / self.region.usual, 1)
-        trials = self.buildable(self.typical.mean + (trials - self.typical.mean) / reach[..., None])
-        implied = self.implied_binder(trials)
-        trials[..., 0] = trials[..., 0].clip(implied - self.leeway[0], implied + self.leeway[1])
-        return self.buildable(trials)
+    def breaches(self, mixes: Columns) -> list[tuple[Limit, Array]]:
+        """Each hard limit, and how far each mix lies outside it."""
+        schema, region = self.model.schema, self.model.region
+        spec = [name for name in (*schema.designed, *schema.voids) if name in self.spec]
+        limits: list[Limit] = [("the spec", name, *self.spec[name]) for name in spec]
+        limits += [("the nmas", name, *ends) for name, ends in region.nominal_limits(mixes).items()]
+        limits += [("the training data", name, *schema.ranges[name]) for name in schema.designed]
+        limits.append(("the given voids", "binder", *region.fitting_binder(mixes)))
+        if any(name in self.spec for name in schema.voids):
+            mixes = region.with_voids(mixes)
+        return [((by, n, a, b), abs(mixes[n] - mixes[n].clip(a, b))) for by, n, a, b in limits]
 
-    def completed(self, mixes: Array) -> Columns:
-        return self.region.with_voids(self.requests | named(self.schema.designed, mixes))
-
-    def misfit(self, mixes: Array) -> Array:
-        """How far limits have forced the binder from what the given voids allow."""
-        off = abs(mixes[..., 0] - self.implied_binder(mixes)) - self.tolerance
-        return np.maximum(off, 0) * self.pinned
-
-    def breach(self, columns: Columns) -> Array:
-        """How far the voids lie outside the spec."""
-        breach = np.zeros(columns["binder"].shape)
-        for name, (low, high) in self.voids_limits.items():
-            breach += abs(columns[name] - columns[name].clip(low, high))
-        return breach
-
-    def costs(self, mixes: Array, taken: list[Array]) -> tuple[Array, Array]:
-        """A smooth cost that guides the search, and a strict one that picks the winner."""
-        columns, checker = self.completed(mixes), self.model.checker
-        shortfall = np.zeros(mixes.shape[:-1])
-        strange = np.maximum(self.typical.distance(mixes) - self.region.usual, 0)
-        if checker:
-            estimate = checker.estimate(columns, self.inferred_voids)
-            shortfall = checker.shortfall(estimate, columns)
-            # Real mixes come in clusters. The members part ways in the gaps between them.
-            doubt = estimate.disagreement / estimate.scatter * checker.trusted
-            strange += 3 * np.maximum(doubt.max(axis=-1) - USUAL_DOUBT, 0)
-        if self.model.why_unchecked:  # leanness might harm what cannot be checked: stay close
-            price = self.typical.distance(mixes - self.proposal + self.typical.mean)
-        else:
-            price = mixes[..., 0] / NOTICEABLE_BINDER
-
-        broken = self.breach(columns) + self.misfit(mixes)
-        noticeable = np.where(np.arange(mixes.shape[-1]), NOTICEABLE_PASSING, NOTICEABLE_BINDER)
+    def costs(self, mixes: Columns, taken: list[Columns]) -> Array:
+        """Any broken limit outweighs any missed target, which outweighs being unusual."""
+        model, designed, binder = self.model, self.model.schema.designed, mixes["binder"]
+        broken = sum(breach for _, breach in self.breaches(mixes))
+        noticeable = [NOTICEABLE_BINDER, *(NOTICEABLE_PASSING for _ in model.schema.sieves)]
         for other in taken:
-            broken += np.maximum(1 - (abs(mixes - other) / noticeable).max(axis=-1), 0)
-        penalty, passes = 3 * shortfall + 3 * strange + 30 * broken, shortfall == 0
-        # Price counts only once some trial passes: until then, come as near as possible.
-        guide = penalty + price * passes.any(axis=-1, keepdims=True)
-        return guide, penalty + np.where(passes, price, FAILS) + BROKEN * (broken > 0)
+            apart = abs(model.schema.encode(mixes, designed) - model.schema.encode(other, designed))
+            broken = broken + np.maximum(1 - (apart / noticeable).max(axis=-1), 0)
 
-    def best(self, taken: list[Array]) -> tuple[Array, Array]:
+        short = np.zeros(binder.shape)
+        if model.checker:
+            drifted = mixes | {"binder": np.array([binder - STEP, binder + STEP])}
+            risk = model.checker.risk(model.estimate(drifted), drifted).max(axis=0)
+            short = np.log(np.maximum(risk / np.log1p(-np.log(MEETS + 1e-6)), 1))
+            # A search seeks out the checker's mistakes, and those lie among unusual mixes.
+            short += np.maximum(model.region.distance(mixes) - REACH * model.region.usual, 0)
+
+        lean = np.maximum(self.aim.mean[..., 0].round(1) - binder, 0) / STEP
+        price = self.aim.given(mixes, designed).distance + LEANNESS * lean
+        cost = np.where(short > 0, FAILS * (1 + short), price)
+        return np.where(broken > 0, BROKEN * (1 + broken), cost)
+
+    def best(self, taken: list[Columns]) -> tuple[Columns, Array]:
         """The best mix noticeably unlike those `taken`, and whether it keeps every limit."""
         # Every request draws the same numbers, so its design does not depend on its neighbours.
-        random, shape = (
-            np.random.default_rng(len(taken)),
-            np.linalg.cholesky(self.typical.covariance),
-        )
-        rows = np.arange(self.count)[:, None]
-        centre, winner, lowest = self.proposal, self.proposal, np.full((self.count, 1), np.inf)
-        for step in STEPS:
-            noise = random.standard_normal((TRIALS // 2, len(shape))) @ shape.T
-            trials = self.tamed(centre + step * np.vstack((0 * noise[:1], noise, -noise)))
-            guide, strict = self.costs(trials, taken)
-            centre = trials[rows, guide.argsort(axis=1, kind="stable")[:, :KEPT]].mean(1)[:, None]
-            first = strict.argmin(axis=1)[:, None]
-            better = strict[rows, first] < lowest
-            winner = np.where(better[..., None], trials[rows, first], winner)
-            lowest = np.minimum(lowest, strict[rows, first])
-        return winner, lowest < BROKEN
+        random, rows = np.random.default_rng(len(taken)), np.arange(len(self.proposal))[:, None]
+        noise = random.standard_normal((TRIALS - 1, self.proposal.shape[-1]))
+        shape = np.linalg.cholesky(self.aim.covariances[self.aim.kind[:, 0]])
+        usual = self.aim.mean + noise @ shape.mT
+        trials = self.near(np.concatenate((self.proposal, usual), axis=1))
+        cost = self.costs(self.mixes(trials), taken)
+        for _ in range(ROUNDS):
+            best = trials[rows, cost.argmin(axis=1)[:, None]]
+            one, other = (trials[:, random.permutation(TRIALS)] for _ in range(2))
+            moved = trials + PULL * (best - trials + one - other)
+            moved = self.allowed(moved[..., 0], moved[..., 1:])
+            new_cost = self.costs(self.mixes(moved), taken)
+            trials = np.where((new_cost <= cost)[..., None], moved, trials)
+            cost = np.minimum(new_cost, cost)
+        return self.mixes(trials[rows, cost.argmin(axis=1)[:, None]]), cost.min(axis=1) < BROKEN
 
-    def alternatives(self, count: int) -> tuple[Array, Array]:
-        """Mixes (requests, count, designed), and which of them keep every limit."""
-        if self.model.record.recipe == "paper":  # one mix, as the network gives it
-            allowed = self.breach(self.completed(self.proposal)) == 0
-            nearest, found = (self.proposal, allowed) if allowed.all() else self.best([])
-            return np.where(allowed[..., None], self.proposal, nearest), allowed | found
-        mixes: list[Array] = []
-        kept = []
-        for _ in range(count):
-            mix, found = self.best(mixes)
-            mixes.append(mix)
-            kept.append(found)
-        return np.concatenate(mixes, axis=1), np.concatenate(kept, axis=1)
+
+def _inner_steps(low: Array, high: Array) -> tuple[Array, Array]:
+    """The first and last binder contents that can drift by a step and stay within these."""
+    first, last = np.ceil((low / STEP).round(6)), np.floor((high / STEP).round(6))
+    inset = np.minimum(1, (last - first) / 2)
+    return STEP * (first + inset), STEP * (last - inset)
+
+
+def _proposed(model: MixModel, requests: Columns) -> Columns:
+    """The ADNN's mixes. Voids that are left out are those that usually go with such results."""
+    schema = model.schema
+    targets = {test: requests[test].clip(*schema.ranges[test]) for test in schema.targets}
+    asked = model.region.with_voids(requests | targets, list(targets))
+    return propose(model.adnn, schema, model.record.recipe, asked)

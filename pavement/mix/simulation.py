@@ -4,8 +4,14 @@ The volumetrics are exact, and every effect has the direction that the paper's T
 gives. The sizes of the effects are invented: nothing here describes a real material.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-import pandas as pd
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SIEVES = [f"passing_{mm}" for mm in (12.5, 9.5, 4.75, 2.36, 1.18, 0.6, 0.3, 0.15, 0.075)]
 DEFAULT_MIXES = 1580  # cleaning leaves about as many rows as the paper's 5,357
@@ -51,6 +57,8 @@ GRADES = [
 
 def simulate(mixes: int = DEFAULT_MIXES, seed: int = 0) -> pd.DataFrame:
     """A lab's table of `mixes` synthetic mixes, one row a specimen, blemishes included."""
+    import pandas as pd
+
     if not 1 <= mixes <= MAX_MIXES:
         raise ValueError(f"The number of mixes must be from 1 to {MAX_MIXES:,}, not {mixes:,}.")
     rng = np.random.default_rng(seed)
@@ -105,10 +113,12 @@ def truth(mixes: pd.DataFrame) -> pd.DataFrame:
         - 0.008 * m["abr"] - 0.002 * m["rap"] - 0.008 * m["ras"]
         - 0.035 * fine_sand + 0.06 * skeleton**2
     )  # fmt: skip
-    return pd.DataFrame({"fi": np.exp(log_fi), "rut_mm": np.exp(log_rut)})
+    return m[[]].assign(fi=np.exp(log_fi), rut_mm=np.exp(log_rut))
 
 
 def _recipes(count: int, rng: np.random.Generator) -> pd.DataFrame:
+    import pandas as pd
+
     kinds = pd.DataFrame(KINDS, columns=["mix_type", "nmas", "layer", "share", "binder"])
     grades = pd.DataFrame(GRADES, columns=["pg_high", "pg_low", "share", "passes"])
     kind, grade = (

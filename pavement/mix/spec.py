@@ -9,16 +9,16 @@ import numpy as np
 from ..table import Table
 from ..table.cells import shown
 from ..table.columns import meaning, quantity
-from .schema import Schema
+from .model import NOT_DESIGN_VALUES, MixModel
 
 Limits = dict[str, tuple[float, float]]
 
 
-def read_spec(spec: Any, schema: Schema) -> Limits:
+def read_spec(spec: Any, model: MixModel) -> Limits:
     """The (min, max) of each column in a table of `column,min,max`; a blank is no limit."""
     if spec is None:
         return {}
-    table = Table(spec)
+    table, schema = Table(spec), model.schema
     table.require("column", "min", "max")
     lows = np.nan_to_num(table.numbers("min"), nan=-np.inf)
     highs = np.nan_to_num(table.numbers("max"), nan=np.inf)
@@ -38,6 +38,10 @@ def read_spec(spec: Any, schema: Schema) -> Limits:
         if name in schema.targets and np.isfinite(high if schema.targets[name] > 0 else low):
             side = "max" if schema.targets[name] > 0 else "min"
             raise ValueError(f"{place} is a target in one direction, so its {side} cannot be kept.")
+        if name in schema.voids and model.has_specimen_voids:
+            raise ValueError(f"{place} cannot be kept: this model's {NOT_DESIGN_VALUES}.")
+        if name in schema.voids and name not in model.predictable_voids:
+            raise ValueError(f"{place} cannot be kept: the training data cannot predict it.")
         before = limits.get(name, (-np.inf, np.inf))
         limits[name] = max(low, before[0]), min(high, before[1])
         if limits[name][0] > limits[name][1]:

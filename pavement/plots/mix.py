@@ -1,14 +1,17 @@
-"""Designs on the 0.45-power gradation chart and on the balanced-mix diagram."""
+"""Designs on the 0.45-power gradation chart, in their binder windows, and against their targets."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..fitting.storage import opened
 from ..mix.checker import reported
 from ..mix.model import MixModel
+from ..mix.prediction import WINDOW
 from ..mix.schema import Columns, take
 from ..mix.spec import Limits, read_spec
 from ..table import Table
@@ -17,36 +20,37 @@ from . import COLOURS, GREY, panels, plain
 
 MOST_REQUESTS = 4
 MARKERS = "os^Dv"
+LARGEST_STONES = 9.5, 12.5, 19, 25, 37.5, 50, 63  # mm
 
 
 def design_chart(model: MixModel, designs: Any, spec: Any = None) -> Figure:
     """A line of charts for each of the first few requests that `mix.design` answered."""
-    schema, table, limits = model.schema, Table(designs), read_spec(spec, model.schema)
-    tests = [test for test in schema.targets if test not in model.unpredictable][:2]
-    names = ["alternative", *schema.designed, *tests, *(n for t in tests for n in reported(t))]
-    names += ["nmas"] * ("nmas" in table and "nmas" in schema.known)
-    columns = {
-        # The added columns are read as written: their names may not be in the vocabulary.
-        name: table.numbers(name) if name in (*tests, "nmas") else np.asarray(designs[name], float)
-        for name in names
-    }
+    model, table = opened(model, MixModel), Table(designs)
+    schema, limits = model.schema, read_spec(spec, model)
+    tests = {t: schema.targets[t] for t in schema.targets if t not in model.unpredictable}
+    # The added columns are read as written: their names may not be in the vocabulary.
+    added = ["alternative", *WINDOW, *schema.designed, *(n for t in tests for n in reported(t))]
+    columns = {name: np.asarray(designs[name], float) for name in added}
+    columns |= {name: table.numbers(name) for name in (*tests, "nmas") if name in table}
     columns["status"] = np.asarray(designs["status"], object)
     request = np.cumsum(columns["alternative"] == 1)
     answered = np.unique(request[columns["status"] != "refused"])
     if not len(answered):
         raise ValueError("There is nothing to draw: every request was refused.")
 
-    across, drawn = 1 + bool(tests), answered[:MOST_REQUESTS]
-    figure, axes = panels(across * len(drawn), across, (5.6, 4.2))
+    across, drawn = 3 if tests else 1, answered[:MOST_REQUESTS]
+    figure, axes = panels(across * len(drawn), across, (4.8, 4.0))
     for line, number in enumerate(drawn):
-        mixes = take(columns, request == number)
-        _gradation(axes[across * line], mixes, schema.sieves, limits)
-        axes[across * line].set_title(f"Request {number}: gradation", loc="left")
+        mixes, (first, *others) = take(columns, request == number), axes[across * line :][:across]
+        _gradation(first, mixes, schema.sieves, limits)
+        first.set_title(f"Request {number}: gradation", loc="left")
         if tests:
-            _balance(axes[across * line + 1], mixes, {t: schema.targets[t] for t in tests}, limits)
-    title = "Mix designs" + " from synthetic data" * model.record.synthetic
-    rest = f": the first {len(drawn)} of {len(answered):,} requests" * (len(answered) > len(drawn))
-    figure.suptitle(title + rest)
+            _windows(others[0], mixes)
+            _balance(others[1], mixes, tests, limits)
+    title = "Mix designs from synthetic data" if model.record.synthetic else "Mix designs"
+    if len(answered) > len(drawn):
+        title += f": the first {len(drawn)} of {len(answered):,} requests"
+    figure.suptitle(title)
     return figure
 
 
@@ -54,31 +58,42 @@ def _style(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
 
 
-def _gradation(ax: Any, mixes: Columns, sieves: list[str], limits: Limits) -> None:
+def _gradation(ax: Axes, mixes: Columns, sieves: list[str], limits: Limits) -> None:
     sizes = np.array([sieve_mm(name) for name in sieves], float)
     x = sizes**0.45
-    if limited := [index for index, name in enumerate(sieves) if name in limits]:
-        low, high = np.clip([limits.get(name, (0, 100)) for name in sieves], 0, 100).T
-        # A sieve with no limit of its own is bound only by its neighbours.
-        band = np.maximum.accumulate(low[::-1])[::-1], np.minimum.accumulate(high)
-        ax.fill_between(x, *band, color=GREY, alpha=0.15, linewidth=0, label="Spec")
-        ax.vlines(x[limited], low[limited], high[limited], color=GREY, alpha=0.3, linewidth=5)
-    if "nmas" in mixes:  # the densest packing runs straight to the sieve above the NMAS
-        top = next((s for s in (9.5, 12.5, 19, 25, 37.5, 50) if s > mixes["nmas"][0]), 63) ** 0.45
-        ax.plot([0, top], [0, 100], "--", color=GREY, linewidth=1, label="Maximum density")
     for index, status in enumerate(mixes["status"]):
-        text = f"{index + 1}: {mixes['binder'][index]:.2f}% binder, {status}"
+        text = f"{index + 1}: {mixes['binder'][index]:.1f}% binder, {status}"
         passing = [mixes[name][index] for name in sieves]
         ax.plot(x, passing, markersize=4, label=text, **_style(index))
+    ends = np.reshape([limits.get(name, (np.nan, np.nan)) for name in sieves], (-1, 2))
+    if (limited := np.isfinite(ends)).any():
+        at = np.column_stack((x, x))[limited]
+        ax.plot(at, ends[limited], "k_", markersize=11, mew=1.5, label="Spec's control points")
+    if "nmas" in mixes:  # the densest packing runs straight to the sieve above the NMAS
+        top = next((size for size in LARGEST_STONES if size > mixes["nmas"][0]), 75) ** 0.45
+        ax.plot([0, top], [0, 100], "--", color=GREY, linewidth=1, label="Maximum density")
     ax.set_xticks(x, [f"{size:g}" for size in sizes], rotation=90, fontsize=8)
     ax.set(xlabel="Sieve (mm), to the power 0.45", ylabel="Passing (%)", ylim=(0, 103))
     ax.set_xlim(left=0)
     ax.legend(loc="lower right", fontsize=8)
 
 
-def _balance(ax: Any, mixes: Columns, tests: dict[str, int], limits: Limits) -> None:
-    """The first test upwards against the second, or against binder if there is one test."""
-    up, along = (*tests, "binder")[:2]
+def _windows(ax: Axes, mixes: Columns) -> None:
+    numbers = mixes["alternative"]
+    for index, number in enumerate(numbers):
+        style, window = _style(index), [mixes[end][index] for end in WINDOW]
+        ax.plot(window, [number] * 2, color=style["color"], alpha=0.3, lw=14, solid_capstyle="butt")
+        ax.plot(mixes["binder"][index], number, **style)
+    shown = np.concatenate([mixes[name] for name in ("binder", *WINDOW)])
+    ax.set(xlabel=label("binder"), xlim=(np.nanmin(shown) - 0.2, np.nanmax(shown) + 0.2))
+    ax.set(ylabel="Alternative", yticks=numbers, ylim=(len(numbers) + 0.7, 0.3))
+    has_window = "meets" in mixes["status"]
+    ax.set_title("Binder contents that meet" if has_window else "No design meets", loc="left")
+
+
+def _balance(ax: Axes, mixes: Columns, tests: dict[str, int], limits: Limits) -> None:
+    """The first test upwards against the last, or against binder if there is one test."""
+    up, along = list(tests)[0], list(tests)[-1] if len(tests) > 1 else "binder"
     for index in range(len(mixes["status"])):
         point, bars = [], []
         for name in along, up:
@@ -87,7 +102,9 @@ def _balance(ax: Any, mixes: Columns, tests: dict[str, int], limits: Limits) -> 
             )
             point.append(value)
             bars.append([[value - low], [high - value]])
-        ax.errorbar(*point, xerr=bars[0], yerr=bars[1], capsize=3, label=index + 1, **_style(index))
+        ax.errorbar(
+            point[0], point[1], bars[1], bars[0], capsize=3, label=index + 1, **_style(index)
+        )
     zone = []
     for name, line, extent in (along, ax.axvline, ax.set_xlim), (up, ax.axhline, ax.set_ylim):
         if name not in tests:
