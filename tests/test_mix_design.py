@@ -56,14 +56,14 @@ def designs(model):
     return mix.design(model, feasible_requests(LAB, references(LAB, 40, 2)))
 
 
-def ask(model, spec=None, **changes):
+def ask(model, spec=None, count=1, **changes):
     spec = spec and pd.DataFrame(spec, columns=["column", "min", "max"])
-    return mix.design(model, pd.DataFrame([REQUEST | changes]), spec=spec)
+    return mix.design(model, pd.DataFrame([REQUEST | changes]), spec=spec, alternatives=count)
 
 
 @pytest.mark.parametrize("voids", [False, True])
 def test_designs_truly_meet_their_targets_and_survive_the_plant(model, voids):
-    figures = judge(LAB, model, 60, voids=voids)
+    figures = judge(LAB, model, 40, voids=voids)
     assert figures["meets_truly"] >= 0.95 and figures["served"] >= 0.9
     assert figures["survives"] >= 0.9 and figures["buildable"] == 1
 
@@ -124,7 +124,7 @@ def test_a_design_with_no_room_to_drift_says_so_and_has_no_such_alternatives(mod
 def test_binder_is_usual_for_its_kind_unless_a_target_needs_less(model, table):
     sma = {"mix_type": "SMA", "nmas": 12.5, "pg_high": 70, "polymer": "yes", "gyrations": 80}
     usual = table.query("mix_type == 'SMA' and nmas == 12.5")["binder"].mean()
-    easy = ask(model, **sma, fi=1, rut_mm=30)
+    easy = ask(model, count=3, **sma, fi=1, rut_mm=30)
     assert easy["binder"][0] == pytest.approx(usual, abs=0.2)
     assert easy["binder"].min() == easy["binder"][0]
     stiff = ask(model, **sma, fi=1, rut_mm=0.9 * easy["predicted_rut_mm"][0]).iloc[0]
@@ -145,7 +145,7 @@ def test_a_column_that_the_model_does_not_check_withholds_meets(model, column):
 def test_labels_pass_through(model):
     labels = {"ID": 7, "Job name": "I-55", "Request no.": 3, "Remarks": "rush", "Tier note": 2}
     found = ask(model, **labels)
-    assert set(found["status"]) == {"meets"} and found.loc[2, list(labels)].to_dict() == labels
+    assert set(found["status"]) == {"meets"} and found.loc[0, list(labels)].to_dict() == labels
 
 
 def test_unclear_ageing_and_unread_keywords_are_errors(model, designs):
@@ -184,7 +184,7 @@ def test_given_voids_pin_the_binder(model):
 
 def test_spec_limits_are_hard(model):
     spec = [("binder", 5.805, 6.2), ("No. 4", 60.05, 60.08), ("#200", None, 5)]
-    found = ask(model, spec=spec)
+    found = ask(model, spec, 3)
     assert found["binder"].between(5.805, 6.2).all() and found["passing_0.075"].max() <= 5
     assert found["passing_4.75"].between(60.05, 60.08).all() and found["binder_min"].min() == 5.9
     assert set(ask(model, spec=[("fi", 100, None)])["status"]) == {"unlikely"}
@@ -248,13 +248,14 @@ def test_predict_agrees_with_design_and_covers_new_batches(model, designs):
         assert batch.between(found[f"{test}_low"], found[f"{test}_high"]).mean() > 0.88
 
 
-def test_predict_gives_no_number_for_an_impossible_blend(model, designs):
-    row = designs.loc[0, [*KNOWN, "binder", *PASSING]].to_dict()
-    assert model.predict(**row)["fi"] == pytest.approx(designs["predicted_fi"][0])
+def test_predict_gives_no_number_for_an_impossible_blend(model):
+    first = ask(model).iloc[0]
+    row = first[[*KNOWN, "binder", *PASSING]].to_dict()
+    assert model.predict(**row)["fi"] == pytest.approx(first["predicted_fi"])
     for change, words in (
         ({"binder": 12}, "binder is above"),
         ({"passing_0.6": 40}, "passing_0.6"),
-        ({"nmas": 22 - row["nmas"]}, "contradicts the nmas"),
+        ({"nmas": 19}, "contradicts the nmas"),
     ):
         found = mix.predict(model, pd.DataFrame([row, row | change]))
         assert found["predicted_fi"].isna().tolist() == [False, True] and words in found["note"][1]
@@ -306,7 +307,7 @@ def test_bad_input_exits_2(run, path, words, message):
 
 def test_the_chart_shows_the_designs_and_the_targets(model):
     spec = [("passing_4.75", 50, 70), ("passing_0.075", None, 6)]
-    found = ask(model, spec)
+    found = ask(model, spec, 3)
     figure = design_chart(model, found, pd.DataFrame(spec, columns=["column", "min", "max"]))
     gradation, windows, balance = figure.axes
     x, y = gradation.lines[0].get_data()

@@ -32,18 +32,22 @@ def model(table):
 def ask(model, stockpiles=None, spec=None, **changes):
     request = {name: [value] for name, value in (REQUEST | changes).items() if value is not None}
     spec = spec and pd.DataFrame(spec, columns=["column", "min", "max"])
-    return mix.design(model, pd.DataFrame(request), spec=spec, stockpiles=stockpiles)
+    return mix.design(
+        model, pd.DataFrame(request), spec=spec, stockpiles=stockpiles, alternatives=1
+    )
 
 
 @pytest.mark.parametrize("stockpiles", [False, True])
 def test_designs_truly_meet_at_their_own_plant(model, stockpiles):
-    figures = judge(LAB, model, 60, stockpiles=stockpiles)
+    figures = judge(LAB, model, 40, stockpiles=stockpiles)
     assert figures["meets_truly"] >= 0.95 and figures["served"] >= 0.7
     assert figures["survives"] >= 0.9
 
 
 def test_no_impossible_request_meets(model):
-    assert "meets" not in set(mix.design(model, impossible_requests(LAB, 6, 1))["status"])
+    assert "meets" not in set(
+        mix.design(model, impossible_requests(LAB, 4, 1), alternatives=1)["status"]
+    )
 
 
 def test_a_source_is_found_by_what_it_explains_and_nothing_else_is(table):

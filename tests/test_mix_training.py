@@ -1,6 +1,7 @@
 """The ADNN, both recipes, and their scores."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from pavement.mix.trust import is_predictable, scatter
 from pavement.table import Table
 
 RELEASED = Path(__file__).parent / "released"
+design = partial(mix.design, alternatives=1)
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +80,7 @@ def test_retained_is_equation_1(paper):
 def test_the_paper_recipe_designs_for_unseen_mixes_of_another_lab(paper):
     figures = judge(Second(0), paper, 50, voids=True)
     assert figures["designed"] > 0.9 and figures["binder_r2"] > 0.85 and figures["buildable"] == 1
-    designs = mix.design(paper, second_lab.references(9, 1)[[*KNOWN, "fi", "rut_mm"]])
+    designs = design(paper, second_lab.references(9, 1)[[*KNOWN, "fi", "rut_mm"]])
     assert len(designs) == 9 and set(designs["status"]) == {"unchecked"}
 
 
@@ -129,7 +131,7 @@ def test_released_files_know_their_table_and_still_design(name):
             assert line[key] == pytest.approx(recorded[line["output"]][key], abs=1e-8)
     requests = pd.read_csv(RELEASED / "mixes.csv")[[*KNOWN, "fi", "rut_mm"]][:1]
     status = "meets" if name == "mix_default" else "unchecked"
-    assert set(mix.design(model, requests.assign(fi=4, rut_mm=12))["status"]) == {status}
+    assert set(design(model, requests.assign(fi=4, rut_mm=12))["status"]) == {status}
 
 
 def test_the_intervals_in_an_evaluation_are_the_files_own(default, table):
@@ -175,7 +177,7 @@ def test_calibration_recovers_a_known_scatter():
 def test_a_saved_model_designs_and_predicts_bit_for_bit(default, tmp_path):
     pavement.save(default, tmp_path / "m.json")
     again, mixes = pavement.load(tmp_path / "m.json"), second_lab.references(3, 1)
-    for call in mix.design, mix.predict:
+    for call in design, mix.predict:
         assert call(again, mixes).equals(call(default, mixes))
 
 
@@ -195,7 +197,7 @@ def test_other_labs_tables(change, options, status):
     rows = change(mix.simulate(120, seed=2))
     model = mix.train(rows, **options)
     requests = rows[model.schema.chosen].iloc[::80].assign(job=1)
-    designs = mix.design(model, requests.assign(**dict.fromkeys(model.schema.targets, -2.0)))
+    designs = design(model, requests.assign(**dict.fromkeys(model.schema.targets, -2.0)))
     assert designs["status"].mode()[0] == status
     passing = designs[model.schema.sieves].dropna()
     assert (np.diff(passing, prepend=100, append=0) <= 0).all()
@@ -214,18 +216,18 @@ def limit(column, low, high):
 
 def test_job_mix_formulas_all_at_4_percent_say_nothing_of_voids():
     model, request = design_voids(lambda rows: 4)
-    designs = mix.design(model, request)
+    designs = design(model, request)
     assert set(designs["status"]) == {"meets"} and designs[["air_voids", "vma"]].isna().all(
         axis=None
     )
     for spec in limit("air_voids", 3.5, 4.5), limit("vma", 15, None):
         with pytest.raises(ValueError, match="cannot predict it"):
-            mix.design(model, request, spec=spec)
+            design(model, request, spec=spec)
 
 
 def test_voids_that_follow_the_binder_are_printed_and_can_be_limited():
     model, request = design_voids(lambda rows: 4 - 1.5 * (rows["binder"] - 5.7))
-    designs = mix.design(model, request, spec=limit("air_voids", 4.3, 4.8))
+    designs = design(model, request, spec=limit("air_voids", 4.3, 4.8))
     assert designs["air_voids"].between(4.3, 4.8).all()
     assert np.allclose(designs["air_voids"], 4 - 1.5 * (designs["binder"] - 5.7), atol=0.15)
 
@@ -235,14 +237,14 @@ def test_real_marshall_mixes_cannot_be_checked_for_a_new_article(shared_data):
     tests = {"at_least": ["stability_kn"], "at_most": ["flow_mm"]}
     model = mix.train(rows, known=["plastic_pct_of_binder"], group="article", **tests)
     request = {"plastic_pct_of_binder": [5], "stability_kn": [8], "flow_mm": [6]}
-    assert set(mix.design(model, request)["status"]) == {"unchecked"}
+    assert set(design(model, request)["status"]) == {"unchecked"}
 
 
 def test_real_ltpp_mixes_have_no_predictable_gradation(shared_data):
     rows = pavement.read_table(shared_data / "ltpp_mixes.csv")
     model = mix.train(rows, known=["gmm", "gmb", "air_voids"], group="state")
     assert not scores(model)["predictable"][model.schema.sieves].any()
-    assert set(mix.design(model, {"gmm": [2.48], "gmb": [2.35]})["status"]) == {"unchecked"}
+    assert set(design(model, {"gmm": [2.48], "gmb": [2.35]})["status"]) == {"unchecked"}
 
 
 @pytest.mark.parametrize("form", ["an id for each specimen", "no id, and a measured binder"])
@@ -265,10 +267,10 @@ def test_a_target_that_the_model_lacks_is_never_met():
     model = mix.train(table)
     assert repr(header) in model.record.remarks[0]
     request = table.dropna()[:1][model.schema.chosen].assign(fi=0.5)
-    assert mix.design(model, request)["status"][0] == "meets"
+    assert design(model, request)["status"][0] == "meets"
     for name in "rut_mm", header:
-        design = mix.design(model, request.assign(**{name: 1})).iloc[0]
-        assert design["status"] == "unchecked" and f"does not check {name!r}" in design["note"]
+        first = design(model, request.assign(**{name: 1})).iloc[0]
+        assert first["status"] == "unchecked" and f"does not check {name!r}" in first["note"]
 
 
 def test_skill_in_one_group_alone_is_not_skill():

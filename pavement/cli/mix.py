@@ -5,8 +5,15 @@ from __future__ import annotations
 from itertools import islice
 from typing import Any
 
+from .. import mix, modelfile
+from ..files import read_table
+from ..fitting import storage
+from ..fitting.scores import heading
+from ..mix import MixModel, simulation
+from ..table import Table
 from . import common
 from .common import Arguments, add_command, say
+from .terminal import format_table, progress
 
 
 def add_commands(commands: Any) -> None:
@@ -16,18 +23,19 @@ def add_commands(commands: Any) -> None:
     parser = add_command(commands, "simulate", "Write a table of synthetic mixes.", simulate)
     parser.add_argument("-o", "--output", metavar="TABLE.csv", required=True, help="the table")
     parser.add_argument(
-        "--mixes", type=int, metavar="N", help="how many (default: the size of the paper's data)"
+        "--mixes",
+        type=int,
+        default=simulation.DEFAULT_MIXES,
+        metavar="N",
+        help="how many (default: the size of the paper's data)",
     )
     common.add_seed(parser)
 
     parser = add_command(commands, "train", "Fit a model to a lab's table of mixes.", train)
     common.add_training(parser)
-    for option, meaning in (
-        ("--known", "the columns that a request gives (default: the usual ones)"),
-        ("--at-least", "tests where more is better (default: fi, ct_index)"),
-        ("--at-most", "tests where less is better (default: rut_mm)"),
-    ):
-        parser.add_argument(option, type=common.names, action="extend", metavar="a,b", help=meaning)
+    common.add_names(parser, "--known", "the columns that a request gives (default: the usual)")
+    common.add_names(parser, "--at-least", "tests where more is better (default: fi, ct_index)")
+    common.add_names(parser, "--at-most", "tests where less is better (default: rut_mm)")
 
     parser = add_command(commands, "predict", "Predict the tests of complete mixes.", predict)
     common.add_model_and_input(parser)
@@ -45,33 +53,24 @@ def add_commands(commands: Any) -> None:
 
 
 def simulate(arguments: Arguments) -> None:
-    from ..mix import simulation
-
-    mixes = simulation.DEFAULT_MIXES if arguments.mixes is None else arguments.mixes
-    table = simulation.simulate(mixes, arguments.seed)
-    say(f"{len(table):,} specimens of {mixes:,} synthetic mixes")
+    table = mix.simulate(arguments.mixes, arguments.seed)
+    say(f"{len(table):,} specimens of {arguments.mixes:,} synthetic mixes")
     common.show(table, arguments.output)
 
 
 def train(arguments: Arguments) -> None:
-    from .. import mix, save
-    from .terminal import progress
-
     options = "recipe", "known", "at_least", "at_most", "group", "seed"
     model = mix.train(
         common.read_file(arguments),
         progress=progress("Training"),
         **{name: getattr(arguments, name) for name in options},
     )
-    save(model, arguments.output)
+    modelfile.save(model, arguments.output)
     print(training_summary(model))
     say(f"Wrote {arguments.output}")
 
 
-def training_summary(model: Any) -> str:
-    from ..fitting.scores import heading
-    from .terminal import format_table
-
+def training_summary(model: MixModel) -> str:
     record, schema = model.record, model.schema
     steps, counts = zip(*record.dropped, strict=True)
     cleaning = {"cleaning step": steps, "rows dropped": counts}
@@ -92,9 +91,7 @@ def training_summary(model: Any) -> str:
 
 
 def predict(arguments: Arguments) -> None:
-    from .. import mix
-
-    model = common.load_model(arguments.model, "mix")
+    model = _model(arguments)
     mixes = common.read_input(arguments)
     result = mix.predict(model, mixes)
     test = next(test for test in model.schema.targets if test not in model.unpredictable)
@@ -104,11 +101,7 @@ def predict(arguments: Arguments) -> None:
 
 
 def design(arguments: Arguments) -> None:
-    from .. import mix
-    from ..files import read_table
-    from .terminal import progress
-
-    model, requests = common.load_model(arguments.model, "mix"), common.read_input(arguments)
+    model, requests = _model(arguments), common.read_input(arguments)
     spec, piles = (read_table(p) if p else None for p in (arguments.spec, arguments.stockpiles))
     result = mix.design(
         model,
@@ -120,7 +113,7 @@ def design(arguments: Arguments) -> None:
     )
     common.require_answer(result["status"] != "refused", result, arguments.output)
     if arguments.plot:
-        from ..plots.mix import design_chart
+        from ..plots.mix import design_chart  # it loads matplotlib
 
         common.save_plot(design_chart(model, result, spec), arguments.plot)
     _show(model, requests, result, arguments.output, model.schema.chosen)
@@ -129,10 +122,14 @@ def design(arguments: Arguments) -> None:
         say("Requests: " + ", ".join(f"{firsts.count(s):,} {s}" for s in sorted(set(firsts))))
 
 
-def _show(model: Any, table: Any, result: Any, output: str | None, hidden: list[str]) -> None:
-    """Write the whole result, or print it: upright for one row, else without `hidden` columns."""
-    from .terminal import format_table
+def _model(arguments: Arguments) -> MixModel:
+    return storage.opened(modelfile.load(arguments.model), MixModel)
 
+
+def _show(
+    model: MixModel, table: Table, result: Any, output: str | None, hidden: list[str]
+) -> None:
+    """Write the whole result, or print it: upright for one row, else without `hidden` columns."""
     if output:
         common.show(result, output)
         if model.record.synthetic:
@@ -155,8 +152,6 @@ def _show(model: Any, table: Any, result: Any, output: str | None, hidden: list[
 
 def upright(result: Any) -> str:
     """The result for one request or mix: a column for each alternative, and the notes below."""
-    from .terminal import format_table
-
     columns = {str(name): list(values) for name, values in result.items()}
     notes = columns.pop("note")
     numbers = columns.pop("alternative", None)
