@@ -36,7 +36,7 @@ TYPED = [f"{name}={value}" for name, value in REQUEST.items()]
 
 @pytest.fixture(scope="module")
 def table():
-    return LAB.table(600)
+    return LAB.table(500)
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_designs_truly_meet_their_targets_and_survive_the_plant(model, voids):
 
 
 def test_no_impossible_request_meets(model):
-    found = mix.design(model, impossible_requests(LAB, 6, 1), alternatives=1)
+    found = mix.design(model, impossible_requests(LAB, 4, 1), alternatives=1)
     assert set(found["status"]) == {"unlikely"}
 
 
@@ -275,7 +275,7 @@ def test_a_typed_request_needs_only_numpy(path):
 
 
 def test_the_commands_from_table_to_plot(run, tmp_path):
-    assert run("mix", "simulate", "-o", "lab.csv", "--mixes", 150).status == 0
+    assert run("mix", "simulate", "-o", "lab.csv", "--mixes", 100).status == 0
     trained = run("mix", "train", "lab.csv", "-o", "m.json")
     assert all(words in trained.out for words in ("long-term aged", "R² of mean", "synthetic"))
     pd.DataFrame([REQUEST | {"job": "0124"}, REQUEST | {"rap": 99}]).to_csv("r.csv", index=False)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from mix_judge import PASSING, feasible_requests, impossible_requests, judge, references
-from plant_lab import Plants
+from plant_lab import Plants, shifted
 
 import pavement
 from pavement import mix
@@ -96,9 +96,12 @@ def test_a_grouped_model_meets_only_if_it_carries_over(effect, status):
     assert ("without --group" in designs["note"][0]) == (status == "unchecked")
 
 
-def test_a_lone_plant_says_nothing_of_another(table):
+def test_a_lone_plant_allows_for_its_piles_drifting_but_says_nothing_of_another(table):
     model = mix.train(table[table["plant"] == "North"].assign(ras=0))
-    assert [ask(model, plant=p)["status"][0] for p in ("north", "East")] == ["meets", "unchecked"]
+    drift, piles = np.random.default_rng(0).normal(0, 0.08, (6, 9)), PILES.copy()
+    piles[PASSING] = shifted(PILES[PASSING].to_numpy(), drift)
+    statuses = [ask(model, piles, plant=plant)["status"][0] for plant in ("north", "East")]
+    assert statuses == ["meets", "unchecked"]
 
 
 def test_many_sources_carry_over_with_wider_intervals():

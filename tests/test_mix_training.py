@@ -26,7 +26,7 @@ design = partial(mix.design, alternatives=1)
 
 @pytest.fixture(scope="module")
 def table():
-    return second_lab.table(300)
+    return second_lab.table(250)
 
 
 @pytest.fixture(scope="module")

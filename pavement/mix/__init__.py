@@ -1,7 +1,6 @@
 """Asphalt mix design: a search among buildable mixes, judged by an ensemble of small networks.
 
-Training reads lab, cleaning, sources, adnn, region, checker, evaluation and training, in order.
-Designing reads requests, spec, blends, search, advice and designing.
+`training.py` leads from a lab's table to a model, and `designing.py` from requests to designs.
 """
 
 from .adnn import build_adnn
