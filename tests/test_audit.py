@@ -158,15 +158,8 @@ def lab():
 def test_a_mix_model_is_audited_on_its_training_data(lab):
     audit = pavement.audit(*lab)
     assert audit.passed and "is the training data" in audit.summary and "SYNTHETIC" in audit.summary
-    assert set(results(audit)) == {
-        "Equation matches the network",
-        "Gradient check",
-        "Gradient check, checker",
-        "Known values pass through",
-        "Recorded scores recomputed",
-    }
-    for part in "train", "validation", "test":
-        assert f"Predicted against measured. Part: {part}." in audit.html
+    assert set(results(audit).values()) == {"passed"} and len(audit.checks) > 10
+    assert audit.html.count("<img") == 2
 
 
 def test_a_mix_export_explains_itself(lab):

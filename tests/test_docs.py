@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-
 from types import SimpleNamespace as Object
 
 import numpy as np

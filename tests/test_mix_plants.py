@@ -122,7 +122,7 @@ def test_row_order_changes_nothing_and_the_file_keeps_everything(model, table, t
     again = pavement.load(tmp_path / "m.json")
     assert ask(again, plant=None).equals(ask(model, plant=None))
     found = mix.evaluate(again, shuffled).attrs
-    assert found["scores"] == model.record.scores and found["bound_to"] == ["plant"]
+    assert found["scores"] == model.record.scores and found["rebuilt"].bound_to == ["plant"]
 
 
 def test_real_marshall_mixes_depend_on_their_article(shared_data):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -42,7 +43,8 @@ def evaluate(model: MixModel, table: Any) -> pd.DataFrame:
     saw the plant.
 
     `attrs` has `training_data`, the cleaning's `dropped`, the table's own `ranges`, and `scores`.
-    On the training table those are the record's, worked out again, as is the checker's `bound_to`.
+    On the training table those are the record's, worked out again, and `rebuilt` is the model
+    with its region and its checker's calibration worked out again too.
     """
     model, given = opened(model, MixModel), Table(table)
     schema, record = model.schema, model.record
@@ -55,7 +57,10 @@ def evaluate(model: MixModel, table: Any) -> pd.DataFrame:
         for level in set(data.schema.levels[name]) - set(schema.levels[name]):
             raise ValueError(f"{table.source}: {name} {level!r} is not in the training data.")
     same_file = bool(record.data_sha256) and given.sha256 == record.data_sha256
-    trained = same_file or data.fingerprint == record.data_fingerprint
+    means = np.array([(data.mixes[name].mean(), model.means[name]) for name in schema.designed])
+    # Any of three signs will do, so that altering one does not switch the audit's checks off.
+    same_means = np.allclose(means[:, 0], means[:, 1], rtol=1e-9, atol=0)
+    trained = same_file or same_means or data.fingerprint == record.data_fingerprint
     points = compare(model, data, trained)
     points["row"] %= len(given)
     scores = score_lines(points, record.recipe)
@@ -63,8 +68,11 @@ def evaluate(model: MixModel, table: Any) -> pd.DataFrame:
         scores = [row for row in scores if row["output"] in schema.targets]
     ranges = data.schema.ranges
     points.attrs.update(training_data=trained, dropped=data.dropped, ranges=ranges, scores=scores)
-    if trained and model.checker:
-        points.attrs["bound_to"] = calibrated(model.checker, model.region, data, record).bound_to
+    if trained:
+        checker = model.checker and calibrated(model.checker, model.region, data, record)
+        points.attrs["rebuilt"] = replace(
+            model, checker=checker, region=fit_region(schema, data.mixes)
+        )
     return points
 
 

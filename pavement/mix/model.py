@@ -81,7 +81,7 @@ class MixModel:
         if not unknown and group in self.bound_to:
             why = f"results do not carry over from one {group} to another"
         if why and group != "mix":
-            why += f" (train without --group to design for a {group} that is in the data)"
+            why += " (train without --group to design for those in the data)"
         return why
 
     def predict(self, *, unchecked: bool = False, **columns: Any) -> dict[str, Any]:

@@ -104,7 +104,9 @@ def rerun_checks(model: Any, found: Evaluation | None) -> list[Check]:
         return skipped(why, "Training range", "Recorded scores recomputed")
     fresh, share = found.rebuilt, RERUN[model.kind]
     ranges = {
-        f"{name} (low, mean, high)": tuple([m.low[k], m.mean[k], m.high[k]] for m in (model, fresh))
+        f"the range or mean of {name}": tuple(
+            [m.low[k], m.mean[k], m.high[k]] for m in (model, fresh)
+        )
         for k, name in enumerate(model.inputs)
     }
     checks = [

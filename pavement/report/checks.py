@@ -36,14 +36,13 @@ def same_numbers(name: str, numbers: dict[str, tuple[Any, ...]], share: float = 
     """Each entry is (what the file ships, what the training data gives)."""
     differ = []
     for what, (shipped, fresh) in numbers.items():
-        a, b = np.asarray(shipped, float), np.asarray(fresh, float)
-        if a.shape != b.shape or not np.allclose(a, b, rtol=share, atol=1e-12, equal_nan=True):
-            differ.append(f"{what} is {brief(a)} in the file, and {brief(b)} by the table")
+        a, b = np.ravel(shipped).astype(float), np.ravel(fresh).astype(float)
+        if a.shape != b.shape:
+            differ.append(f"{what} has {a.size} numbers in the file, and {b.size} by the table")
+            continue
+        for k in np.flatnonzero(~np.isclose(a, b, rtol=share, atol=1e-12, equal_nan=True))[:1]:
+            differ.append(f"{what} has {a[k]:.4g} in the file, and {b[k]:.4g} by the table")
     return judged(name, not differ, "; ".join(differ[:3]) or "as the training data gives")
-
-
-def brief(values: Array) -> str:
-    return ", ".join(f"{value:.4g}" for value in values.ravel()[:6])
 
 
 def same_scores(recorded: Scores, fresh: Scores, share: float) -> Check:
