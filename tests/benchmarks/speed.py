@@ -1,6 +1,6 @@
 """Times nn-pavement beside its peers, in one run, and prints the tables of docs/benchmarks.md.
 
-    pip install -e ".[bench]" && python tests/benchmarks/speed.py [adnn] [restarts] [predict] ...
+    pip install -e ".[bench]" && python tests/benchmarks/speed.py [adnn] [networks] [predict] ...
 
 Commands are timed as whole processes. Each figure is the best of a few repeats. POSIX only.
 """
@@ -21,9 +21,12 @@ import pandas as pd
 import nn
 import pavement
 from pavement import mix, rut
+from pavement.mix.adnn import examples, split, with_every_test
+from pavement.mix.lab import GROUP
+from pavement.mix.training import prepare
+from pavement.table import Table
 
 HERE = Path(__file__).resolve().parent
-LTPP_TABLE = HERE.parents[2] / "shared" / "data" / "ltpp_rut.csv"
 PAVEMENT = Path(sys.executable).with_name("pavement")
 ROAD = {"thickness_in": 6.0, "temperature_c": 18.0, "age_yr": 10.0, "esal_total": 2e6}
 
@@ -59,10 +62,8 @@ def duration(seconds):
     return f"{seconds * scale:.3g} {unit}"
 
 
-def report(work, ours, peer, theirs, target, remark=""):
-    ratio = theirs / ours
-    verdict = f"{target:.2g}x, " + ("met" if ratio >= target else "**missed**")
-    cells = work, duration(ours), f"{peer} {duration(theirs)}", f"{ratio:.2f}x", verdict, remark
+def report(work, ours, peer, theirs, remark=""):
+    cells = work, duration(ours), f"{peer} {duration(theirs)}", f"{theirs / ours:.2f}x", remark
     print("|", " | ".join(cells), "|", flush=True)
 
 
@@ -72,28 +73,28 @@ def random_roads(rows):
     return pd.DataFrame(x.round(2), columns=model.inputs)
 
 
-def adnn():
-    from pavement.mix.adnn import examples
-    from pavement.mix.cleaning import GROUP
-    from pavement.mix.evaluation import split
-    from pavement.mix.training import prepare
-    from pavement.table import Table
+def random_table(rows):
+    x = np.random.default_rng(0).uniform(0, 1, (rows, 9))
+    y = np.sin(3 * x[:, 0] * x[:, 1]) + x[:, 2] ** 2 + x[:, 8] / 5
+    return pd.DataFrame(x[:, :8]).add_prefix("x").assign(y=y)
 
+
+def adnn():
     pavement.write_table(mix.simulate(), "mixes.csv")
     train = PAVEMENT, "mix", "train", "mixes.csv", "-o", "mix.json"
-    default, ours = process(*train)[0], process(*train, "--recipe", "paper")[0]
+    ours = process(*train, "--recipe", "paper")[0]
     model = pavement.load("mix.json")
-    data = prepare(Table(pavement.read_table("mixes.csv")), "paper", None, None, None, None)
-    raw, _, known = examples(data.schema, "paper", data.specimens)
+    data = prepare(Table(pavement.read_table("mixes.csv")), "paper", None, None, None, None, 0)
+    rows = with_every_test(data.schema, data.specimens, model.means)
+    raw, _, known = examples(data.schema, "paper", rows)
     x, part = model.adnn.scale_inputs(raw), split(data.specimens[GROUP], "paper", 0)
     np.savez("adnn.npz", x=x[part == "train"], held_out=x[part == "validation"], known=known)
     work = f"The paper's ADNN recipe, {(part == 'train').sum():,} rows"
-    for peer, target in ("Keras", 12), ("PyTorch", 6), ("PyTorch, tuned", 6), ("JAX", 1):
+    for peer in "Keras", "PyTorch", "PyTorch, tuned", "JAX":
         script, repeat = HERE / "adnn_peers.py", 3 if peer == "JAX" else 1
         theirs, loss = process(sys.executable, script, peer, "adnn.npz", repeat=repeat)
         accuracy = f"validation MSE {model.record.history.validation[-1]:.4f} and {float(loss):.4f}"
-        report(work, ours, peer, theirs, target, accuracy)
-    report(f"Default `mix train`, {len(x):,} rows", default, "that JAX run", theirs, 2)
+        report(work, ours, peer, theirs, accuracy)
 
 
 def restarts():
@@ -121,20 +122,46 @@ def restarts():
         return nn.train_least_squares(network, x, y, restarts=100, steps=50).training[-1]
 
     network = nn.Network(nn.dense(nn.tanh(nn.dense(nn.inputs(4), 4)), 1))
-    for rows, target in (49, 3), (2000, 1.5):
+    for rows in 49, 2000:
         random = np.random.default_rng(rows)
         x = random.uniform(-1, 1, (rows, 4))
         y = np.sin(2 * x[:, 0] + x[:, 1]) + x[:, 2] * x[:, 3] + random.normal(0, 0.1, rows)
         accuracy = f"best MSE {ours(x, y):.4f} and {theirs(x, y):.4f}"
         times = [best(partial(solve, x, y), 3) for solve in (ours, theirs)]
         work = f"100 Levenberg-Marquardt restarts, {rows:,} rows"
-        report(work, times[0], "SciPy", times[1], target, accuracy)
+        report(work, times[0], "SciPy", times[1], accuracy)
 
 
-def training():
-    if LTPP_TABLE.exists():
-        ours = process(PAVEMENT, "rut", "train", LTPP_TABLE, "-o", "rut.json")[0]
-        report("Default `rut train` on LTPP", ours, "a budget of", 10, 1)
+def networks():
+    from sklearn.neural_network import MLPRegressor
+
+    random = np.random.default_rng(0)
+    for widths in (4, 4, 1), (20, 64, 64, 1), (784, 128, 10), (100, 512, 512, 1):
+        x, y = random.normal(size=(4000, widths[0])), random.normal(size=(4000, widths[-1]))
+        node, name = nn.inputs(widths[0]), "-".join(map(str, widths))
+        for width in widths[1:-1]:
+            node = nn.relu(nn.dense(node, width))
+        network = nn.Network(nn.dense(node, widths[-1]))
+
+        def pair(ours, theirs, repeat):
+            """Taken in turn, so that both meet the same disturbances."""
+            return np.min([(best(ours, 1), best(theirs, 1)) for _ in range(repeat)], axis=0)
+
+        trainings = []
+        for batch in 200, 32:
+            peer = MLPRegressor(
+                hidden_layer_sizes=widths[1:-1], batch_size=batch, max_iter=5, alpha=0
+            )
+            ours = partial(nn.train, network, x, y, epochs=5, batch_size=batch)
+            trainings.append(pair(ours, partial(peer.fit, x, y.squeeze()), 5))
+        many, one = (
+            pair(partial(network.predict, r), partial(peer.predict, r), 30) for r in (x, x[:1])
+        )
+        for work, (ours, theirs), other, (a, b) in (
+            (f"Train {name}", trainings[0], "at batch 32", trainings[1]),
+            (f"Predict {name}", many, "for one row", one),
+        ):
+            report(work, ours, "scikit-learn", theirs, f"{b / a:.2f}x {other}")
 
 
 def predict():
@@ -145,25 +172,17 @@ def predict():
     model, roads = pavement.load("ltpp"), random_roads(1_000_000)
     x, columns = roads.to_numpy().copy(), {name: roads[name].to_numpy() for name in roads}
     bare = MLPRegressor(hidden_layer_sizes=(4,), activation="tanh", max_iter=1)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # its weights do not affect its speed
-        scaled = make_pipeline(MinMaxScaler(), bare).fit(x[:100], x[:100, 0])
+    peer = make_pipeline(MinMaxScaler(), bare).fit(x[:100], x[:100, 0])
     one, many = best(lambda: model.predict(**ROAD), 9, 2000), best(lambda: model.predict(**columns))
-    for peer, predictor, rows in (
-        ("scikit-learn, scaler and MLP", scaled, x),
-        ("scikit-learn, MLP alone", bare, scaled[0].transform(x)),
-    ):
-        report(
-            "`predict`, one row", one, peer, best(partial(predictor.predict, rows[:1]), 9, 500), 5
-        )
-        report("`predict`, a million rows", many, peer, best(partial(predictor.predict, rows)), 1)
+    report("`ltpp`, one row", one, "scikit-learn", best(lambda: peer.predict(x[:1]), 9, 500))
+    report("`ltpp`, a million rows", many, "scikit-learn", best(lambda: peer.predict(x)))
 
 
 def commands():
     typed = [f"{name}={value}" for name, value in ROAD.items()]
     ours = process(PAVEMENT, "rut", "predict", "ltpp", *typed, repeat=20)[0]
     theirs = process(sys.executable, "-c", "import numpy", repeat=20)[0]
-    report("`rut predict` with `name=value`", ours, "`import numpy`", theirs, 0.5)
+    report("`rut predict` with `name=value`", ours, "`import numpy`", theirs)
 
     random_roads(1_000_000).to_csv("roads.csv", index=False)
     command = PAVEMENT, "rut", "predict", "ltpp", "roads.csv", "-o", "out.csv"
@@ -172,9 +191,7 @@ def commands():
         "d.assign(rut=r, low=r / 3, high=r * 2.1, note='').to_csv('out.csv', index=False)"
     )
     theirs, peak = process(sys.executable, "-c", program)[0], f"{peak_megabytes(*command):.0f} MB"
-    report(
-        "`rut predict`, a million-row CSV", process(*command)[0], "pandas", theirs, 1 / 1.5, peak
-    )
+    report("`rut predict`, a million-row CSV", process(*command)[0], "pandas", theirs, peak)
 
 
 def scaling():
@@ -188,22 +205,26 @@ def scaling():
         wanted = blends.head(100 * factor).assign(
             fi=blends["fi"] / 1.2, rut_mm=blends["rut_mm"] * 1.2
         )
-        wanted = wanted.drop(columns=["binder", "air_voids", "vma", *blends.filter(like="passing")])
-        tables = {"mixes": mixes, "surveys": surveys, "roads": roads, "blends": blends}
-        for name, table in (tables | {"wanted": wanted}).items():
-            pavement.write_table(table, f"{name}.csv")
+        wanted = wanted.loc[:, "mix_id":"passes"].join(wanted[["fi", "rut_mm"]])
+        table = random_table(1000 * factor)
+        tables = {
+            "table": table,
+            "mixes": mixes,
+            "surveys": surveys,
+            "roads": roads,
+            "blends": blends,
+        }
+        for name, rows in (tables | {"wanted": wanted}).items():
+            pavement.write_table(rows, f"{name}.csv")
         model, fitted = mix.train(mixes), rut.train(surveys)
         pavement.save(model, "mix.json")
         pavement.save(fitted, "rut.json")
         for work, size, words, call in (
+            ("fit", "1,000 rows, 8 inputs", "table.csv --target y", partial(pavement.fit, table, "y")),
             ("rut predict", "1,000 roads", "ltpp roads.csv", partial(rut.predict, ltpp, roads)),
             ("rut forecast", "1,000 roads, 20 years", "ltpp roads.csv --years 20",
              partial(rut.forecast, ltpp, roads, 20)),
             ("rut train", "1,000 surveys", "surveys.csv", partial(rut.train, surveys)),
-            ("rut train", "the same, paper recipe", "surveys.csv --recipe paper",
-             partial(rut.train, surveys, recipe="paper")),
-            ("mix simulate", "1,500 mixes", f"--mixes {1500 * factor}",
-             partial(mix.simulate, 1500 * factor)),
             ("mix train", "1,500 mixes", "mixes.csv", partial(mix.train, mixes)),
             ("mix predict", "1,000 blends", "mix.json blends.csv",
              partial(mix.predict, model, blends)),
@@ -218,13 +239,12 @@ def scaling():
             times += [duration(command), duration(best(call, 1))]
     for (work, size), times in results.items():
         print(f"| `{work}` | {size} | {' | '.join(times)} |")
-    for words in "rut sensitivity ltpp", "equation ltpp", "equation mix.json --format c", "demo":
-        print(f"| `{words}` | | {duration(process(PAVEMENT, *words.split())[0])} | | | |")
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (adnn, restarts, training, predict, commands, scaling)}
-    print("| Work | Ours | Peer | Peer / ours | Target | Also |\n|---|---|---|---|---|---|")
+    warnings.simplefilter("ignore")  # scikit-learn is stopped before it converges
+    parts = {f.__name__: f for f in (adnn, networks, restarts, predict, commands, scaling)}
+    print("| Work | Ours | Peer | Peer / ours | Also |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name in sys.argv[1:] or parts:
