@@ -44,6 +44,8 @@ class Examples(NamedTuple):
     def mean_loss(self, predictions: Array, loss: Loss) -> Array:
         """One number, or one for each member of an ensemble."""
         penalties = loss.forward(predictions, self.y)
+        if np.shape(penalties) != predictions.shape:
+            raise ValueError("a loss gives a penalty for each prediction: nn takes their mean")
         return (penalties if self.weight is None else self.weight * penalties).mean(axis=(-2, -1))
 
 

@@ -57,7 +57,7 @@ def fit(
     if shape.size > MAX_WEIGHTS:
         raise ValueError(f"fit takes {MAX_WEIGHTS:,} weights, not {shape.size:,}: use nn.train")
 
-    x_scalers, y_scaler = input_scalers(x), Standard.fit(y)
+    x_scalers, y_scaler = input_scalers(x, y), Standard.fit(y)
     data = Examples(transform(x_scalers, x).T, y_scaler.transform(y).T, weight * np.ones(y.T.shape))
     count = networks or (AVERAGED if units is None else 1)
     random = np.random.default_rng(seed)
@@ -138,18 +138,23 @@ def by_evidence(network: Network, data: Examples, signs: Array, random: Any) -> 
     return descent.w[0]
 
 
-def input_scalers(x: Array) -> list[Scaler]:
-    """Standardise, after a logarithm of any column that is never negative and has a long tail."""
+def input_scalers(x: Array, y: Array) -> list[Scaler]:
+    """Standardise. Columns with a long tail, and no negative value, may be logged first."""
     standard = Standard.fit(x)
     skewed = (x.min(axis=0) >= 0) & ((standard.transform(x) ** 3).mean(axis=0) > LONG_TAIL)
-    if not skewed.any():
-        return [standard]
-    log = Log.fit(x, skewed)
-    return [log, Standard.fit(log.transform(x))]
+    log, target = Log.fit(x, skewed), Standard.fit(y).transform(y)
+
+    def error_of_a_line(scalers: list[Scaler]) -> float:
+        z = transform(scalers, x)
+        return float(np.linalg.norm(z @ np.linalg.lstsq(z, target)[0] - target))
+
+    logged: list[Scaler] = [log, Standard.fit(log.transform(x))]
+    return min([standard], logged, key=error_of_a_line) if skewed.any() else [standard]
 
 
 def directions(names: list[str], rising: Sequence[str], falling: Sequence[str]) -> Array:
     """1, -1 or 0 for each input."""
+    rising, falling = ([given] if isinstance(given, str) else given for given in (rising, falling))
     for name in (*rising, *falling):
         if name not in names or (name in rising and name in falling):
             raise ValueError(f"{name!r} must be one of {names}, and either rising or falling")

@@ -21,6 +21,7 @@ from .operations import Array
 
 Function = Callable[[Array], Array]
 ROUNDING = 1e-16  # a gain below this share of the cost cannot be seen in float64
+CLEAR = 1e-4  # a start that J promises this share, and that gets nothing, is stuck: J may be wrong
 
 
 class Problem(Protocol):
@@ -57,7 +58,7 @@ class Descent:
             raise ValueError("the residuals at the start are not all finite")
         self.mu = np.full(len(self.w), 1e-3)
         self.D = np.full(self.w.shape, 1e-200 if self.any_units else 1.0)
-        self.running = np.ones(len(self.w), bool)
+        self.running, self.stuck = np.ones(len(self.w), bool), np.zeros(len(self.w), bool)
 
     def cost(self, w: Array, squares: Array) -> Array:
         return squares + np.vecdot(self.decay * w, w)
@@ -72,6 +73,7 @@ class Descent:
         if self.any_units:
             self.D[k] = np.maximum(self.D[k], self.JtJ.diagonal(axis1=1, axis2=2))
         JtJ, slope = self.JtJ, Jtr + self.decay * self.w[k]
+        self.stuck[k] = False
         while k.size:
             delta = self.damped_step(k, JtJ, slope)
             trial = (self.w[k] + delta).clip(self.lower, self.upper)
@@ -81,7 +83,10 @@ class Descent:
             fell = gain > 0
             self.w[k[fell]], self.squares[k[fell]] = trial[fell], squares[fell]
             self.mu[k] = np.maximum(self.mu[k] * np.where(fell, self.shrink, 10), 1e-20)
-            retry = ~fell & (-np.vecdot(slope, delta) > ROUNDING * cost)
+            promised = -np.vecdot(slope, delta)
+            retry = ~fell & (promised > ROUNDING * cost)
+            far = (promised > CLEAR * cost) & (abs(delta) > CLEAR * abs(trial).max()).any(axis=1)
+            self.stuck[k] = (self.stuck[k] | far) & (gain <= self.tolerance * cost)
             self.running[k] = retry | (gain > self.tolerance * cost)
             k, JtJ, slope = k[retry], JtJ[retry], slope[retry]
 
@@ -101,7 +106,7 @@ class Solution:
 
     weights: Array
     cost: float
-    converged: bool  # False if it ran out of steps
+    converged: bool  # False if it ran out of steps, or got stuck
     kept_step: int
     costs: list[float]  # at the start, and after each step
     scores: list[float]
@@ -134,7 +139,7 @@ def descend(
             break
     winner = lowest.argmin()
     cost_curve, score_curve = np.array([costs, scores])[:, : last_step[winner] + 1, winner].tolist()
-    kept, converged = int(kept_step[winner]), not descent.running[winner]
+    kept, converged = int(kept_step[winner]), not (descent.running | descent.stuck)[winner]
     return Solution(best[winner], cost_curve[kept], converged, kept, cost_curve, score_curve)
 
 
@@ -151,6 +156,8 @@ class Functions:
 
     def normal_equations(self, w: Array) -> tuple[Array, Array]:
         r, J = as_floats(self.residuals(w[0])), as_floats(self.jacobian(w[0]))
+        if J.shape != (r.size, w.size):
+            raise ValueError(f"the Jacobian must have shape {r.size, w.size}, not {J.shape}")
         return (J.T @ J)[None], (J.T @ r)[None]
 
 

@@ -66,6 +66,8 @@ def train(
     `anneal` lowers the learning rate in a straight line towards 0.
     """
     stepper: Any = copy.deepcopy(optimizer or Adam())  # yours stays new, and can be used again
+    if isinstance(stepper, type) or not isinstance(loss, Loss):
+        raise ValueError("give objects, as in optimizer=nn.Adam() and loss=nn.mse")
     if min(epochs, batch_size) < 1 or getattr(stepper, "rate", 1) <= 0:
         raise ValueError("epochs, batch_size and the learning rate must be above 0")
     if patience is not None and validation is None:
@@ -74,7 +76,8 @@ def train(
         raise ValueError("annealing needs an optimizer with a `rate`")
     data = examples(network, x, y, weight).map(lambda array: array.astype(np.float32))
     held_out = None if validation is None else examples(network, *validation)
-    tape = Tape(network, weights=network.weights.astype(np.float32))
+    start = network.weights.astype(np.float32)
+    tape = Tape(network, weights=start.copy())
     random, history = np.random.default_rng(seed), History()
     lowest = np.full(network.weights.shape[:-1], np.inf)  # each member's validation loss
 
@@ -103,6 +106,10 @@ def train(
             progress(epoch, epoch if stop else epochs)
         if stop:
             break
+    if np.array_equal(tape.weights, start) and tape.weight_gradient().any():
+        warnings.warn(
+            "no weight moved: an optimizer changes w in place, as w -= does", stacklevel=2
+        )
     warn_if_stuck(predictions, rows)
     return history
 

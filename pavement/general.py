@@ -24,7 +24,7 @@ from .fitting.evaluation import (
     was_trained_on,
 )
 from .fitting.folds import FOLDS, codes, cross_validate, folds, joined
-from .fitting.intervals import Offsets
+from .fitting.intervals import Offsets, Ratios
 from .fitting.model import TableModel
 from .fitting.record import Record
 from .fitting.rows import Rows, complete_rows, require_enough, require_inputs, resolved
@@ -33,6 +33,7 @@ from .table import Table
 from .table.options import quoted
 
 MAX_INPUTS = 100
+MANY_DECADES = 1000  # between its 5% and 95% quantiles: errors of one size would swamp the small
 Names = Sequence[str] | None
 
 
@@ -54,7 +55,7 @@ def build(
     progress: nn.Progress | None = None,
     net: nn.Model | None = None,
 ) -> tuple[TableModel, list[Trial]]:
-    """The model, and the predictions behind its scores. A given `net` stands for the last fit."""
+    """The model, and the predictions behind its scores. Given `net`, that is the one scored."""
     target, group = table.resolve(target), table.resolve(group) if group else ""
     names, remarks = choose_inputs(table, target, inputs, group)
     rising, falling = resolved(table, rising), resolved(table, falling)
@@ -66,15 +67,20 @@ def build(
     require_enough(data, table.source)
     never_negative, fold = bool(data.y.min() >= 0), folds(data.group, seed=seed)
 
+    small, large = np.quantile(data.y, [0.05, 0.95])
+    logged = data.y.min() > 0 and large > MANY_DECADES * small
+    remarks += [f"{target} spans decades, so its logarithm is fitted."] if logged else []
+    ending = "exp" if logged else "relu" if never_negative else "linear"
+
     def fitted(rows: Array | slice) -> nn.Model:
-        return fit_network(data.take(rows), units, rising, falling, never_negative, seed)
+        return fit_network(data.take(rows), units, rising, falling, ending, seed)
 
     _, unseen = cross_validate(fitted, data.x, fold, progress)
-    net = net or fitted(slice(None))
-    part = "unseen groups" if group else "unseen rows"
+    own, form = fitted(slice(None)), Ratios if logged else Offsets
+    part, training = "unseen groups" if group else "unseen rows", (net or own).predict(data.x)[:, 0]
     trials = [
-        Trial.of("training", NETWORK, data, net.predict(data.x)[:, 0]),
-        Trial.of(part, NETWORK, data, unseen, unseen_bounds(Offsets, data, unseen, fold)),
+        Trial.of("training", NETWORK, data, training),
+        Trial.of(part, NETWORK, data, unseen, unseen_bounds(form, data, unseen, fold)),
         *baselines(part, data, fold, {}),
     ]
     outcome, useful = verdict(trials[1:])
@@ -90,10 +96,10 @@ def build(
         remarks=[outcome, *remarks],
         caution="" if useful else outcome,
     )
-    low, high, mean = data.x.min(axis=0), data.x.max(axis=0), data.x.mean(axis=0)
-    interval = Offsets.fit(data.y, unseen, data.group)
-    model = TableModel(net, low, high, mean, record, interval, rising, falling, never_negative)
-    return model, trials
+    # With no noise to speak of, the last fit may happen to be looser than the folds' were.
+    lows, highs = zip(*(form.fit(data.y, y, data.group) for y in (unseen, training)), strict=True)
+    interval, box = form(min(lows), max(highs)), TableModel.range_of(data)
+    return TableModel(own, *box, record, interval, rising, falling, never_negative), trials
 
 
 def choose_inputs(
@@ -102,6 +108,10 @@ def choose_inputs(
     """The inputs, and a remark on each kind of column that is left out."""
     table.require(target, *filter(None, [group]))
     others, remarks = [name for name in table.names if name not in (target, group)], []
+    unnamed = [name for name in others if given is None and is_unnamed(table, name)]
+    if unnamed:
+        remarks.append(f"Columns with no header are not used: {', '.join(unnamed)}.")
+    others = [name for name in others if name not in unnamed]
     text = [name for name in others if not table.is_numeric(name)]
     if text:
         hint = f" If rows that share one belong together, give it as --group {quoted(text[0])}."
@@ -121,6 +131,11 @@ def choose_inputs(
     return names, remarks
 
 
+def is_unnamed(table: Table, name: str) -> bool:
+    """Whether a column has no header, as an index that pandas saved has none."""
+    return table.header(name) not in map(str, table.columns) or name.startswith("unnamed_")
+
+
 def read_rows(table: Table, names: list[str], target: str, group: str) -> Rows:
     """Rows with equal inputs share a group, or a test would be on a twin of a training row."""
     table.require(*names, target)
@@ -135,11 +150,14 @@ def read_rows(table: Table, names: list[str], target: str, group: str) -> Rows:
 
 
 def fit_network(
-    data: Rows, units: int | None, rising: list[str], falling: list[str], floor: bool, seed: int
+    data: Rows, units: int | None, rising: list[str], falling: list[str], ending: str, seed: int
 ) -> nn.Model:
-    """One network, small enough to print. With `floor`, its result is never below 0."""
+    """One network, small enough to print. It ends in linear, relu (never below 0) or exp."""
     unnamed = dict(zip(data.names, numbered("x", len(data.names)), strict=True))
     held: Any = {"rising": [unnamed[n] for n in rising], "falling": [unnamed[n] for n in falling]}
+
+    if ending == "exp":
+        data = replace(data, y=np.log(data.y))
 
     def fitted(weight: Array, rows: Array | slice) -> nn.Model:
         x, y = data.x[rows], data.y[rows]
@@ -155,8 +173,13 @@ def fit_network(
     net = fitted(weight, slice(None))
     (W, b), (V, c) = net.network.split(net.network.weights).values()
     scale: Any = net.output_scalers[0]
-    layers = [(W, b, "tanh"), (V * scale.unit, scale.inverse(c), "relu" if floor else "linear")]
-    return nn.from_layers(layers, net.input_scalers, [], data.names, [data.target])
+    names: Any = {"input_names": data.names, "output_names": [data.target]}
+    if ending == "exp":
+        return replace(net, output_scalers=[nn.Log([True], 0), scale], **names)
+    # The mean moves into the bias, so that the ReLU's 0 is the result's own.
+    unit = scale.unit or np.ones(1)
+    layers = [(W, b, "tanh"), (V * scale.unit / unit, scale.inverse(c) / unit, ending)]
+    return nn.from_layers(layers, net.input_scalers, [nn.Standard(0, unit)], **names)
 
 
 def evaluate(model: TableModel, table: Any) -> Evaluation:
@@ -165,7 +188,8 @@ def evaluate(model: TableModel, table: Any) -> Evaluation:
     group = record.group if record.group in table else ""
     data = read_rows(table, model.inputs, model.target, group)
     inside, shipped = on_table(model, data, table.source)
-    if record.recipe == "fit" and was_trained_on(model, table, data):
+    training = data if record.recipe == "fit" and was_trained_on(model, table, data) else None
+    if training and group == record.group:
         rebuilt, trials = build(
             table,
             model.target,
@@ -177,6 +201,6 @@ def evaluate(model: TableModel, table: Any) -> Evaluation:
             seed=record.seed or 0,
             net=model.net,
         )
-        return Evaluation(trials, data, [shipped], rebuilt)
+        return Evaluation(trials, data, [shipped], training, rebuilt)
     trials = [shipped, *baselines(shipped.part, inside, folds(inside.group), {})]
-    return Evaluation(trials, inside, [shipped])
+    return Evaluation(trials, inside, [shipped], training)

@@ -129,3 +129,24 @@ def foreign(tmp_path):
 def test_anyones_network_is_audited(foreign, run, words, status, text):
     outcome = run("audit", "m.json", *words, "-o", "report.html")
     assert outcome.status == status and text in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize("change", [lambda y: 1e10 * y, lambda y: 10 ** (y / 3 - 9), lambda y: -y])
+def test_an_honest_fit_passes_at_any_size_of_target(change):
+    table = beams(80).assign(**{"Sag (mm)": lambda d: change(d["Sag (mm)"])})
+    audit = pavement.audit(pavement.fit(table, "sag_mm"), table)
+    assert audit.passed and "Not checked" not in audit.summary
+
+
+def test_a_target_that_spans_decades_is_right_at_both_ends():
+    table = pd.DataFrame({"x": np.linspace(0, 6, 100)}).assign(y=lambda d: 10 ** d["x"])
+    assert pavement.fit(table, "y").predict(x=[1, 5]) == pytest.approx([10, 1e5], rel=0.02)
+
+
+def test_a_saved_index_is_no_input_and_a_row_of_totals_is_refused(run, tmp_path):
+    table = beams(20)
+    table.to_csv(tmp_path / "t.csv")
+    assert "Inputs: load_kn, span\n" in run("fit", "t.csv", "--target", "sag_mm", "-o", "m").out
+    assert '--column "sag=Sag (mm)"' in run("fit", "t.csv", "--target", "sag", "-o", "m").err
+    with pytest.raises(ValueError, match="row 21 is the total"):
+        pavement.fit(pd.concat([table, table.sum().to_frame().T]), "sag_mm")

@@ -96,3 +96,8 @@ def test_layers_from_elsewhere_by_hand():
         nn.from_layers([(np.ones((2, 3)), np.ones(3), "tanh")])
     with pytest.raises(ValueError, match="'softmax' is not one of"):
         nn.from_layers([([[1]], [1], "softmax")])
+
+
+def test_a_long_tail_is_not_logged_where_the_result_is_straight_in_it():
+    x = np.random.default_rng(0).lognormal(size=(400, 3))
+    assert unseen_rmse(x, x.sum(axis=1), 100) < 0.02 * x.sum(axis=1).std()

@@ -95,6 +95,17 @@ FORGERIES = {
     "fit R²": ("fit", better_r2, "Record agrees with itself"),
     "fit scores and origin": ("fit", better_everything, "Recorded error holds"),
     "fit weights": ("fit", random_weights("net"), "Recorded error holds"),
+    "fit weights, slightly": (
+        "fit",
+        scale("net", "nodes", 3, "W", by=1.05),
+        "Recorded scores recomputed",
+    ),
+    "fit interval, slightly": ("fit", scale("interval", by=0.9), "Interval recomputed"),
+    "fit with no scores": (
+        "fit",
+        lambda m: m["record"].update(scores=[]),
+        "Recorded scores recomputed",
+    ),
     "mix scatter": ("mix", scale("checker", "scatter", by=0.01), "Checker's calibration"),
     "mix ranges": ("mix", wider_mix_ranges, "Training range"),
     "mix R²": ("mix", better_r2, "Recorded scores recomputed"),
@@ -152,3 +163,15 @@ def test_falling_with_wear_fails_however_the_input_is_spelt(name, run):
     for path in "rut.json", "plain.json":
         outcome = run("audit", path, "-o", "report.html")
         assert outcome.status == 1 and f"REFUTED      Never falls with {name}" in outcome.out
+
+
+def test_weights_that_differ_only_where_no_row_lies_are_not_called_checked():
+    a = np.linspace(0, 1, 40)
+    table = pd.DataFrame({"a": a, "b": a + np.tile([0.01, -0.01], 20), "y": np.sin(3 * a)})
+    model = pavement.fit(table, "y", units=2)
+    hidden, output = model.net.network.layers().values()
+    hidden, output = np.vstack((hidden, [40, -40, -40])), np.insert(output, 2, 1, axis=1)
+    output[0, -1] += 1
+    layers = [(hidden[:, :-1], hidden[:, -1], "tanh"), (output[:, :-1], output[:, -1], "relu")]
+    model.net.network = nn.from_layers(layers).network
+    assert "altered weights): Weights recomputed." in pavement.audit(model, table).summary

@@ -35,7 +35,7 @@ def test_nist_certified_sums_of_squares_from_start_2(name, shared_data):
         return np.array([NIST[name](b + 1e-30j * e, x).imag * 1e30 for e in np.eye(len(b))]).T
 
     found = nn.levenberg_marquardt(lambda b: NIST[name](b, x) - y, jacobian, start)
-    assert found.cost == pytest.approx(certified, rel=1e-9, abs=0)
+    assert found.cost == pytest.approx(certified, rel=1e-9, abs=0) and found.converged
 
 
 def rosenbrock(**options):
@@ -140,3 +140,11 @@ def test_the_units_of_a_problem_do_not_matter(truth, start):
 def test_a_jacobian_that_is_not_finite_is_an_error():
     with pytest.raises(ValueError, match="Jacobian"):
         nn.levenberg_marquardt(lambda w: np.sqrt(w) - 1, lambda w: 0.5 / np.sqrt([w]), [0])
+
+
+def test_a_wrong_jacobian_does_not_converge():
+    A, y = np.array([[1.0, 1], [1, 0], [0, 2]]), np.array([1.0, 2, 3])
+    right, wrong = (
+        nn.levenberg_marquardt(lambda w: A @ w - y, lambda w, J=J: J, [5, 5]) for J in (A, -A)
+    )
+    assert right.converged and not wrong.converged

@@ -325,3 +325,9 @@ def test_gyrations_and_nmas_as_the_trade_writes_them():
     table = Table({"Ndesign": ["N70", "90", ""], "NMAS": ['3/8"', "12.5", "3/4 in"]})
     assert table.numbers("gyrations")[:2].tolist() == [70, 90]
     assert table.numbers("nmas").tolist() == [9.5, 12.5, 19]
+
+
+def test_a_fraction_among_percentages_is_doubted():
+    assert Table({"x": ["5.2%", "5.4"]}, plain=True).numbers("x").tolist() == [5.2, 5.4]
+    with pytest.raises(ValueError, match="row 2.*may be a fraction"):
+        Table({"x": ["5.2%", "0.054"]}, plain=True).numbers("x")

@@ -177,3 +177,20 @@ def test_unscaled_data_is_blamed_only_when_it_is_unscaled():
     network = nn.Network(nn.dense(nn.tanh(nn.dense(nn.inputs(1), 3)), 1))
     with pytest.warns(UserWarning, match="little more than a constant, and x reaches"):
         nn.train(network, 1000 * x, x)
+
+
+def test_students_mistakes_are_named():
+    class Averaged(nn.MSE):
+        def penalty(self, e):
+            return np.mean(e * e)
+
+    class Rebinding:
+        def step(self, w, g):
+            w = w - 0.1 * g
+
+    with pytest.raises(ValueError, match="a penalty for each prediction"):
+        nn.train(line(), [1, 2], [1, 2], loss=Averaged())
+    with pytest.raises(ValueError, match=r"nn\.Adam\(\)"):
+        nn.train(line(), [1, 2], [1, 2], optimizer=nn.Adam)
+    with pytest.warns(UserWarning, match="in place"):
+        nn.train(line(), [1, 2], [1, 2], optimizer=Rebinding())

@@ -22,7 +22,7 @@ MAX_CELLS = 40_000_000
 SHARED_TEXTS = 50_000  # how many distinct cells are remembered, so that their repeats take no room
 FOOTNOTE = re.compile(r"[*†‡`]|# |(foot)?notes?\b|[^\W\d][\w ]*:( |$)", re.I)
 TOTALS = ("total", "totals", "grandtotal", "subtotal", "sum")
-AVERAGES = ("average", "averages", "avg", "mean", "overallaverage", "overallmean")
+AVERAGES = ("average", "averages", "avg", "mean", "overallaverage", "overallmean", "stddev")
 
 
 class Grid(NamedTuple):

@@ -50,13 +50,14 @@ class Evaluation:
     trials: list[Trial]
     data: Rows
     shipped: list[Trial]  # the model's own predictions and bounds, on the rows in its range
-    rebuilt: Any = None  # on the training data: the same network, with all else worked out again
+    training: Rows | None = None  # all the rows, if they are those that it was trained on
+    rebuilt: Any = None  # then, what its recipe gives now, with the scores of the shipped network
     unit: str = ""  # the suffix of the RMSE's name
     regression: dict[str, pd.DataFrame] = field(default_factory=dict)  # the rut paper's tables
 
     @property
     def is_training_data(self) -> bool:
-        return self.rebuilt is not None
+        return self.training is not None
 
     @property
     def dropped(self) -> list[tuple[str, int]]:

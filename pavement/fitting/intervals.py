@@ -50,7 +50,7 @@ class Ratios(NamedTuple):
 
     @classmethod
     def fit(cls, measured: Array, predicted: Array, groups: Array) -> Ratios:
-        ratio = measured / np.maximum(predicted, 1e-3)
+        ratio = measured / predicted
         return cls(min(-upper_quantile(-ratio, groups), 1), max(upper_quantile(ratio, groups), 1))
 
     def around(self, predicted: Array) -> Array:

@@ -13,16 +13,17 @@ from nn.arrays import as_floats
 
 from ..table import Table
 from ..table.notes import Notes
-from .intervals import Interval, Offsets
+from .intervals import Interval, Offsets, Ratios
 from .ranges import note_range
 from .record import Record
+from .rows import Rows
 
 
 @dataclass(eq=False)
 class TableModel:
     kind: ClassVar[str] = "table"
     plain: ClassVar[bool] = True  # it reads a table's own names and units, not the vocabulary's
-    interval_type: ClassVar[Any] = Offsets
+    recipes: ClassVar[tuple[str, ...]] = ("fit",)
 
     net: nn.Model
     low: Array  # low, high and mean have one value for each input
@@ -45,6 +46,11 @@ class TableModel:
     @property
     def result_names(self) -> list[str]:
         return [f"predicted_{self.target}", f"{self.target}_low", f"{self.target}_high"]
+
+    @staticmethod
+    def range_of(data: Rows) -> tuple[Array, Array, Array]:
+        """The low, high and mean of a model that is trained on these rows."""
+        return data.x.min(axis=0), data.x.max(axis=0), data.x.mean(axis=0)
 
     def predict(self, /, *, unchecked: bool = False, **values: Any) -> Any:
         """The result for scalars or arrays, given by input name.
@@ -101,6 +107,7 @@ class TableModel:
             "high": self.high.tolist(),
             "mean": self.mean.tolist(),
             "interval": self.interval,
+            "multiplies": isinstance(self.interval, Ratios),
             "rising": self.rising,
             "falling": self.falling,
             "never_negative": self.never_negative,
@@ -121,6 +128,9 @@ class TableModel:
         rising, falling = list(content.get("rising", [])), list(content.get("falling", []))
         if not {*rising, *falling} <= set(net.input_names):
             raise ValueError("what it calls rising or falling is not an input")
-        interval = content["interval"] and cls.interval_type(*map(float, content["interval"]))
+        form = Ratios if content.get("multiplies", cls.kind == "rut") else Offsets
+        interval = content["interval"] and form(*map(float, content["interval"]))
         record, floor = Record.from_dict(content["record"]), bool(content.get("never_negative"))
+        if record.recipe not in cls.recipes:
+            raise ValueError(f"its recipe, {record.recipe!r}, is unknown")
         return cls(net, low, high, mean, record, interval or None, rising, falling, floor, **others)

@@ -65,6 +65,10 @@ def complete_rows(
     if not keep.any():
         raise ValueError(f"{table.source} has no row with all of its columns.{listing(dropped)}")
     x = np.column_stack(list(inputs.values()))
+    full = np.column_stack((x, y))[keep]
+    if len(full) > LEAST_ROWS and np.allclose(2 * full[-1], full.sum(axis=0), rtol=1e-4, atol=0):
+        row = table.row_number(np.flatnonzero(keep)[-1])
+        raise ValueError(f"{table.source}, row {row} is the total of the others. Delete it.")
     order = np.lexsort((y, *x.T))  # so that sorting the table another way changes nothing
     places = order[keep[order]]
     group = codes(*(values[places] for values in labels.values() or [np.arange(len(table))]))

@@ -46,7 +46,10 @@ def audit(
     if table is not None:
         table = Table(read_table(table) if isinstance(table, str | os.PathLike) else table)
     claims = ([names] if isinstance(names, str) else names or [] for names in (rising, falling))
-    found = examine(model, table, *claims)
+    try:
+        found = examine(model, table, *claims)
+    except (TypeError, KeyError, ZeroDivisionError) as error:
+        raise ValueError(f"{name or 'the model'} has a malformed record: {error!r}") from None
     checks += found.checks
     title = f"Audit of {os.path.basename(name) or 'a model'}"
     verdict, notes = headline(checks), remarks(model, table, found)

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from nn.equation import spread_over
+
 from ..fitting.evaluation import MEAN, NETWORK, Evaluation
 from ..fitting.model import TableModel
 from ..fitting.scores import Scores
@@ -23,15 +25,16 @@ from .checks import (
     skipped,
 )
 
-# How far another processor's rounding may move a rerun. Free networks wander the most.
-RERUN = {"rut": 0.01, "table": 0.1}
+# How far a rerun's numbers may be off: if it gives the shipped network, and if not.
+EXACT, OTHER_PROCESSOR = 0.001, {"rut": 0.01, "table": 0.1}
+RERUN_CHECKS = "Weights recomputed", "Recorded scores recomputed"
 FEW_GROUPS = 5  # a table of fewer cannot show that a model is no better than its mean
 TYPICAL = np.array([2.0, 5, 10, 5]), np.array([1.0, 3, 5, 10])  # depths, and years ahead
 
 
 def accuracy_checks(model: TableModel, found: Evaluation | None) -> list[Check]:
     checks = [*record_checks(model), *table_checks(model, found)]
-    if model.record.scores:
+    if model.record.recipe != "imported":
         checks += rerun_checks(model, found)
     return checks
 
@@ -80,6 +83,7 @@ def table_checks(model: TableModel, found: Evaluation | None) -> list[Check]:
         checks = [judged(beats, r2 > 0, f"R² is {r2:.3f} on this table")]
     if scores:
         errors, rmse = own.predicted - own.measured, recorded(scores, NETWORK)["rmse"]
+        rmse = max(rmse, EXACT * own.measured.std())  # smaller errors are the optimiser's luck
         checks.append(error_holds("Recorded error holds", errors, own.group, rmse))
     if own.bounds is not None:
         checks.append(interval_holds(interval, own.measured, own.bounds, own.group))
@@ -98,21 +102,32 @@ def table_checks(model: TableModel, found: Evaluation | None) -> list[Check]:
 
 
 def rerun_checks(model: Any, found: Evaluation | None) -> list[Check]:
-    """On the training data, every number beside the weights is worked out again."""
-    if found is None or not found.is_training_data:
-        why = OTHER_TABLE if found else NO_TABLE
-        return skipped(why, "Training range", "Recorded scores recomputed")
-    fresh, share = found.rebuilt, RERUN[model.kind]
+    """On the training data, every number is worked out again."""
+    if found is None or found.training is None:
+        return skipped(OTHER_TABLE if found else NO_TABLE, "Training range", *RERUN_CHECKS)
+    spans = (
+        np.transpose([model.low, model.high, model.mean]),
+        np.transpose(model.range_of(found.training)),
+    )
     ranges = {
-        f"the range or mean of {name}": tuple(
-            [m.low[k], m.mean[k], m.high[k]] for m in (model, fresh)
-        )
-        for k, name in enumerate(model.inputs)
+        f"the range or mean of {name}": pair
+        for name, *pair in zip(model.inputs, *spans, strict=True)
     }
-    checks = [
-        same_numbers("Training range", ranges),
-        same_scores(model.record.scores, fresh.record.scores, share),
-    ]
+    checks, fresh = [same_numbers("Training range", ranges)], found.rebuilt
+    if fresh is None:
+        return checks + skipped(
+            "the table lacks the column that training split it by", *RERUN_CHECKS
+        )
+    x = spread_over(fresh.low, fresh.high)
+    gap = abs(model.unchecked(x) - fresh.unchecked(x)).max() / found.training.y.std()
+    if gap <= EXACT:
+        share = EXACT
+        checks.append(judged("Weights recomputed", True, "the recipe gives the same network"))
+    else:
+        share = OTHER_PROCESSOR[model.kind]
+        why = "the rerun gives another network (so would another processor, or altered weights)"
+        checks += skipped(why, "Weights recomputed")
+    checks.append(same_scores(model.record.scores, fresh.record.scores, share))
     if model.interval:  # a quantile jumps from row to row, and so moves more than a mean
         numbers = {"the interval": (model.interval, fresh.interval)}
         checks.append(same_numbers("Interval recomputed", numbers, 3 * share))

@@ -43,7 +43,7 @@ class Gradients:
             return cls(name, [], [])
         z = np.nan_to_num(net.scale_inputs(x[random.choice(len(x), ROWS)]))
         target = random.uniform(-1, 1, (ROWS, network.nodes[-1].width))
-        own = nn.check_gradients(network, z, target + network.predict(z)).layers
+        own = nn.check_gradients(network, z, target).layers
         z = random.uniform(-1, 1, z.shape)
         return cls(
             name, own, nn.check_gradients(live_network(network, z, target), z, target).layers

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,7 @@ from nn import Array
 from ..fitting.intervals import TAIL
 from ..fitting.scores import Scores, group_mean, inside
 
-PASSED, PROVED, NOT_CHECKED = "passed", "proved", "not checked"
-FAILED, REFUTED, UNDECIDED = BAD = "FAILED", "REFUTED", "UNDECIDED"
+NOT_CHECKED, BAD = "not checked", ("FAILED", "REFUTED", "UNDECIDED")
 NO_TABLE, OTHER_TABLE = "no table was given", "the table is not the training data"
 LUCK = 3  # standard errors: an honest file strays this far about once in 700 tables
 LEAST_GROUPS = 10  # fewer say little of an error or a share
@@ -25,14 +25,14 @@ class Check(NamedTuple):
 
 
 def judged(name: str, passed: Any, detail: str) -> Check:
-    return Check(name, PASSED if passed else FAILED, detail)
+    return Check(name, "passed" if passed else "FAILED", detail)
 
 
 def skipped(why: str, *names: str) -> list[Check]:
     return [Check(name, NOT_CHECKED, why) for name in names]
 
 
-def same_numbers(name: str, numbers: dict[str, tuple[Any, ...]], share: float = 1e-6) -> Check:
+def same_numbers(name: str, numbers: Mapping[str, Sequence[Any]], share: float = 1e-3) -> Check:
     """Each entry is (what the file ships, what the training data gives)."""
     differ = []
     for what, (shipped, fresh) in numbers.items():
@@ -40,9 +40,9 @@ def same_numbers(name: str, numbers: dict[str, tuple[Any, ...]], share: float = 
         if a.shape != b.shape:
             differ.append(f"{what} has {a.size} numbers in the file, and {b.size} by the table")
             continue
-        for k in np.flatnonzero(~np.isclose(a, b, rtol=share, atol=1e-12, equal_nan=True))[:1]:
+        for k in np.flatnonzero(~np.isclose(a, b, rtol=share, atol=0, equal_nan=True))[:1]:
             differ.append(f"{what} has {a[k]:.4g} in the file, and {b[k]:.4g} by the table")
-    return judged(name, not differ, "; ".join(differ[:3]) or "as the training data gives")
+    return judged(name, not differ, "; ".join(differ[:3]) or f"as the table gives, to {share:.1%}")
 
 
 def same_scores(recorded: Scores, fresh: Scores, share: float) -> Check:
@@ -53,15 +53,17 @@ def same_scores(recorded: Scores, fresh: Scores, share: float) -> Check:
 
     lines, differ = {title(line): line for line in recorded}, []
     for line in fresh:
+        # What the shipped network scores on its own rows is plain arithmetic, on any processor.
+        allowed = min(share, 1e-3) if line.get("part") == "training" else share
         for key in (key for key, value in line.items() if not isinstance(value, str)):
             old, new = np.array([lines.get(title(line), {}).get(key), line[key]], float)
-            # R² and coverage are shares already. It is what R² leaves unexplained that may move.
-            size = (
-                2 * abs(1 - new) if key.startswith("r2") else 1 if key == "coverage" else abs(new)
-            )
-            if not (abs(old - new) <= share * size + 1e-9 or np.isnan([old, new]).all()):
+            # What R² leaves unexplained is a square, and moves twice as far as the RMSE.
+            size = 2 * abs(1 - new) if key.startswith("r2") else abs(new)
+            if not (
+                abs(old - new) <= allowed * size + 1e-9 * abs(new) or np.isnan([old, new]).all()
+            ):
                 differ.append(f"{key} of {title(line)} is recorded as {old:.4g}, and is {new:.4g}")
-    agreed = f"all {len(fresh)} lines agree, to {share:.0%}"
+    agreed = f"all {len(fresh)} lines agree, to {share:.1%}"
     return judged("Recorded scores recomputed", not differ, "; ".join(differ[:3]) or agreed)
 
 

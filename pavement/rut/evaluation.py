@@ -35,12 +35,13 @@ def evaluate(model: Any, surveys: Any) -> Evaluation:
     forecasts = own_forecasts(model, table, on_table(model, data, table.source)[0], options)
     rebuilt, trials = None, [shipped, *rut_baselines(shipped.part, inside, folds(inside.group))]
     trials += forecasts
-    same_split = ", ".join(options.split_by) == model.record.group
-    if model.record.recipe != "published" and same_split and was_trained_on(model, table, data):
+    training = data if was_trained_on(model, table, data) else None
+    # Release 0.1.0 guessed the sites of a table that named none, which cannot be repeated.
+    is_told = bool(model.record.group or model.record.options)
+    if training and is_told and ", ".join(options.split_by) == model.record.group:
         rebuilt, trials, _ = build(table, options, net=model.net)
-    return Evaluation(
-        trials, inside, [shipped, *forecasts], rebuilt, "_mm", regression_tables(data)
-    )
+    shipped_trials, tables = [shipped, *forecasts], regression_tables(data)
+    return Evaluation(trials, inside, shipped_trials, training, rebuilt, "_mm", tables)
 
 
 def recorded_options(model: RutModel, table: Table) -> Options:
@@ -53,8 +54,9 @@ def recorded_options(model: RutModel, table: Table) -> Options:
     ids = present(record.options.get("id", [])) or id_columns(table, None)
     split_by = present(record.options.get("split_by", [record.group]))
     split_by = split_by or present(["site"]) or present(["section"])
+    recipe = "default" if record.recipe == "default" else "paper"
     rest = model.grouped_parts, record.options.get("since"), record.seed or 0, record.credit
-    return Options(record.recipe, model.inputs, model.wear, ids, split_by, *rest)
+    return Options(recipe, model.inputs, model.wear, ids, split_by, *rest)
 
 
 def own_forecasts(model: RutModel, table: Table, data: Rows, options: Options) -> list[Trial]:

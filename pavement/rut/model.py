@@ -10,8 +10,8 @@ import numpy as np
 
 from nn import Array, storage
 
-from ..fitting.intervals import Ratios
 from ..fitting.model import TableModel
+from ..fitting.rows import Rows
 from ..table import Table
 from ..table.columns import canonical
 from ..table.notes import Notes
@@ -29,7 +29,7 @@ DERIVED = "esal_total taken as esal_annual x age_yr"
 class RutModel(TableModel):
     kind: ClassVar[str] = "rut"
     plain: ClassVar[bool] = False
-    interval_type: ClassVar[Any] = Ratios
+    recipes: ClassVar[tuple[str, ...]] = ("default", "paper", "published")
 
     growth: Growth | None = None  # how a measured depth moves on; None without repeat surveys
     growing: list[str] = field(default_factory=list)  # inputs that a forecast would wrongly freeze
@@ -46,6 +46,11 @@ class RutModel(TableModel):
     def wear(self) -> list[str]:
         """The inputs with which the rut must never fall: the vocabulary's, and any named."""
         return [name for name in self.inputs if name in self.rising or is_wear(name)]
+
+    @staticmethod
+    def range_of(data: Rows) -> tuple[Array, Array, Array]:
+        low, high, mean = TableModel.range_of(data)
+        return np.where(np.isin(data.names, TIMED), 0.0, low), high, mean
 
     def read(self, table: Table) -> tuple[Array, Notes]:
         return read_inputs(table, self.inputs, table.numbers)

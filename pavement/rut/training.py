@@ -16,7 +16,7 @@ from ..fitting.intervals import Ratios
 from ..fitting.record import Record
 from ..fitting.rows import LEAST_GROUPS, Rows, require_enough, require_inputs, resolved
 from ..table import Table
-from .model import LTPP_INPUTS, PAPER_INPUTS, TIMED, WEAR, RutModel
+from .model import LTPP_INPUTS, PAPER_INPUTS, WEAR, RutModel
 from .paper import PARTS, fit_paper, paper_parts
 from .recipes import fit_default, fit_since
 from .roads import id_columns
@@ -100,7 +100,7 @@ def site_columns(table: Table, group: str | None, ids: list[str], separate: bool
 def build(
     table: Table, options: Options, progress: nn.Progress | None = None, net: nn.Model | None = None
 ) -> tuple[RutModel, list[Trial], Rows]:
-    """The model, the predictions behind its scores, and its rows. `net` stands for the last fit."""
+    """The model, the predictions behind its scores, and its rows. Given `net`, that is scored."""
     data, remarks = read_surveys(table, options)
     require_enough(data, table.source, LEAST_GROUPS + options.grouped_parts)
     fold = folds(data.group, seed=options.seed)
@@ -116,7 +116,8 @@ def build(
         return fit_since(data.take(rows), laid[rows], options.since, options.rising, options.seed)
 
     nets, unseen = cross_validate(lambda rows: fit(rows)[0], data.x, fold, progress)
-    net, history = (net, nn.History()) if net else fit(slice(None))
+    own, history = fit(slice(None))
+    net = net or own
     scored, unseen = data.take(recent), unseen[recent]
     fitted = net.predict(scored.x)[:, 0]
     held_out = unseen_trials(scored, unseen, fold[recent], options)
@@ -138,11 +139,9 @@ def build(
         caution="" if useful else outcome,
     )
     model = RutModel(
-        net,
-        low=np.where(np.isin(data.names, TIMED), 0.0, data.x.min(axis=0)),
-        high=data.x.max(axis=0),
-        mean=data.x.mean(axis=0),
-        record=record,
+        own,
+        *RutModel.range_of(data),
+        record,
         interval=Ratios.fit(scored.y, unseen, scored.group)
         if options.recipe == "default"
         else None,

@@ -132,7 +132,8 @@ class NamedColumns:
         for name in names:
             slip, spare = self.near_miss(name), self._spare()
             described.append(f"{name} (did you mean {shown(slip)}?)" if slip else name)
-            offered = self._slips(name) or (spare if len(spare) <= FEW_HEADERS else [])
+            longer = [found for found in spare if found.name.startswith(f"{name}_")]
+            offered = self._slips(name) or longer or (spare if len(spare) <= FEW_HEADERS else [])
             told = [(name if self.plain else name_for(name, c.name), c) for c in offered]
             choices += self._options(told) or options.option(name, "HEADER")
         message = f"{self.source} has no column {', '.join(described)}."

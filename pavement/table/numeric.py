@@ -67,6 +67,8 @@ def read_numbers(
 
     values = written.copy()
     bare = np.delete(np.arange(len(values)), [row for rows in units.values() for row in rows])
+    if "%" in units and 0 < np.nanmax(written[bare], initial=0) < written[units["%"]].min() / 10:
+        raise CellError(bare[np.nanargmax(written[bare])], "may be a fraction, among percentages.")
     for unit, rows in [("", bare), *units.items()]:
         spelling = squeezed(unit.replace('"', "in"))
         if not unit:

@@ -1,4 +1,7 @@
-"""Test RMSE of `nn.fit` beside two peers: python tests/benchmarks/fit_quality.py FOLDER OF REAL DATA"""
+"""Test RMSE of `nn.fit` beside two peers. It needs the bench extra.
+
+python tests/benchmarks/fit_quality.py FOLDER OF REAL DATA
+"""
 
 import sys
 import time

@@ -220,7 +220,7 @@ def scaling():
         pavement.save(model, "mix.json")
         pavement.save(fitted, "rut.json")
         for work, size, words, call in (
-            ("fit", "1,000 rows, 8 inputs", "table.csv --target y", partial(pavement.fit, table, "y")),
+            ("fit", "1,000 rows", "table.csv --target y", partial(pavement.fit, table, "y")),
             ("rut predict", "1,000 roads", "ltpp roads.csv", partial(rut.predict, ltpp, roads)),
             ("rut forecast", "1,000 roads, 20 years", "ltpp roads.csv --years 20",
              partial(rut.forecast, ltpp, roads, 20)),
