@@ -227,7 +227,13 @@ def test_today_is_each_roads_latest_survey(columns, options, today):
 
 
 @pytest.mark.parametrize(
-    "columns", [{}, {"age_yr": [9, 1], "thickness_in": [6, 8]}, {"year": [2020, np.nan]}]
+    "columns",
+    [
+        {"age_yr": [9, 1], "Visited": [2018, 2024]},
+        {},
+        {"age_yr": [9, 1], "thickness_in": [6, 8]},
+        {"year": [2020, np.nan]},
+    ],
 )
 def test_an_unclear_latest_survey_is_refused(columns):
     with pytest.raises(ValueError, match="rows 1 and 2 are one road.*--id section,"):
@@ -248,3 +254,17 @@ def test_a_typed_name_that_nothing_reads_is_refused(run):
     for words in ["predict"], ["forecast", "--years", 3, "esal_annual=1e5"]:
         outcome = run("rut", words[0], "ltpp", *typed(ROAD), "growth=3", *words[1:])
         assert outcome.status == 2 and "'growth', which nothing reads" in outcome.err
+
+
+@pytest.mark.parametrize(("ages", "start"), [([4, 8], 14), ([4, 1], np.nan)])
+def test_a_blank_depth_loses_no_history_but_a_new_surface_does(ages, start):
+    roads = network(section="a", year=[2020, 2024], age_yr=ages, rut_mm=[14, np.nan])
+    (road,) = rut.summary("ltpp", roads, 2).itertuples()
+    assert road.rut_mm == pytest.approx(start, nan_ok=True)
+    assert ("years old" in road.note) == (start == 14)
+
+
+def test_an_id_that_joins_two_carriageways_is_refused():
+    roads = network(route="x", direction=["N", "S"], age_yr=[4, 5], rut_mm=5)
+    with pytest.raises(ValueError, match="--id direction,route"):
+        rut.summary("ltpp", roads, 2, id=["route"])

@@ -103,6 +103,8 @@ def forecast_remarks(found: Forecast) -> list[str]:
         remarks.append(
             f"{len(found.table):,} surveys of {roads:,} roads: each starts from its latest."
         )
+    elif not found.id and "survey_date" in found.table and roads > 1:
+        remarks.append("Each row is taken as a road: if some are surveys of one, give --id.")
     if blank := np.isnan(found.columns["predicted_rut_mm"][:, -1]).sum():
         remarks.append(
             f"Year {found.years} has no depth for {blank:,} of {roads:,}: see the notes."

@@ -13,6 +13,8 @@ import nn
 
 from .. import __version__
 
+NAME_OPTIONS = "id", "split_by"  # these list columns; the other options are numbers
+
 
 @dataclass
 class Record:
@@ -57,6 +59,10 @@ class Record:
         record.history = nn.History(curves[0], curves[1], int(history["kept_epoch"]))
         record.dropped = [(str(step), int(rows)) for step, rows in record.dropped]
         record.scores = [dict(line) for line in record.scores]
+        for name, value in record.options.items():
+            is_names = isinstance(value, list) and all(isinstance(item, str) for item in value)
+            if not (is_names if name in NAME_OPTIONS else isinstance(value, int | float | None)):
+                raise ValueError(f"its record's option {name} is malformed")
         record.remarks = [str(remark) for remark in record.remarks]
         return record
 

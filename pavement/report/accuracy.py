@@ -88,7 +88,7 @@ def table_checks(model: TableModel, found: Evaluation | None) -> list[Check]:
     if own.bounds is not None:
         checks.append(interval_holds(interval, own.measured, own.bounds, own.group))
     if growth and not forecasts:
-        checks += skipped("the table has too few repeat surveys", forecast)
+        checks += skipped("the table has too few sections that were surveyed twice", forecast)
     elif growth:
         own, rmse = forecasts[0], recorded(scores, FORECAST)["rmse"]
         assert own.bounds is not None

@@ -14,7 +14,7 @@ from .growth import bounds
 from .model import RutModel
 from .prediction import opened
 from .regression import regression_tables
-from .roads import id_columns
+from .roads import id_columns, recorded_id
 from .surveys import Options, read_surveys, repeat_pairs, years_laid
 from .training import build, rut_baselines
 from .validation import NO_CHANGE, forecast_trials, outlook
@@ -51,7 +51,7 @@ def recorded_options(model: RutModel, table: Table) -> Options:
     def present(names: list[str]) -> list[str]:
         return names if all(name in table for name in names) else []
 
-    ids = present(record.options.get("id", [])) or id_columns(table, None)
+    ids = recorded_id(model, table) or id_columns(table, None)
     split_by = present(record.options.get("split_by", [record.group]))
     split_by = split_by or present(["site"]) or present(["section"])
     recipe = "default" if record.recipe == "default" else "paper"

@@ -18,12 +18,13 @@ from .chance import chance_over
 from .growth import Outlook, advance, bounds
 from .model import TIMED, cannot_advance
 from .prediction import opened
-from .roads import id_columns, latest_surveys
+from .roads import id_columns, latest_surveys, optional, recorded_id
 
 MAX_YEARS = 100
 MAX_ROWS = 5_000_000  # roads x (years + 1)
 LIMIT_MM = 12.5
 ROADS_DRAWN = 6
+STALE_YEARS = 3  # behind the table's newest survey
 
 
 def forecast(model: Any, roads: Any, years: int, **options: Any) -> Any:
@@ -53,14 +54,19 @@ class Forecast:
         self.model, self.table = model, table = opened(model), Table(roads)
         self.limit = typed_quantity(str(limit_mm), "rut_mm")
         self.years, self.growth, self.unchecked = years, growth, unchecked
-        self.id = id_columns(table, id)
-        self.rows = rows = latest_surveys(table, self.id)
+        self.id = id_columns(table, id) or id_columns(table, recorded_id(model, table))
+        measured = measured_depths(table)
+        self.rows = rows = latest_surveys(table, self.id, measured)
         self.require_sound_request()
         x, remarks = model.read(table)
         needs_traffic = "esal_total" in model.inputs
         annual = table.measurements("esal_annual") if needs_traffic else np.zeros(len(table))
+        if len(rows) < len(table):  # then any dates have been read
+            dates = optional(table, "survey_date")
+            stale = dates <= np.nanmax(dates, initial=0) - STALE_YEARS
+            remarks.add(stale, f"its years count from a survey {STALE_YEARS} or more years old")
         self.today, self.annual, self.remarks = x[rows], annual[rows], remarks.texts[rows]
-        self.measured = measured_depths(table)[rows]
+        self.measured = measured[rows]
         table.require_all_read()
         self.faults_today = model.faults(self.today, model.unchecked(self.today)).texts
         by_year = [self.year(year) for year in range(years + 1)]

@@ -14,12 +14,11 @@ from ..fitting.rows import Rows, complete_rows
 from ..table import Table
 from .growth import advance
 from .model import DERIVED, WEAR, read_inputs
-from .roads import optional, road_numbers
+from .roads import History, optional, road_numbers
 
 MAX_PAIRS = 200_000  # a dozen coefficients learn nothing from more
 PARTNERS = 30  # later surveys, near and far, that one survey is paired with at most
 LEAST_YEARS = 0.5  # between the surveys of a pair
-DATING_YEARS = 1.5  # a date and an age, each in whole years, fix the year laid no better
 
 
 @dataclass
@@ -77,16 +76,13 @@ def surfaces(table: Table, data: Rows, ids: list[str]) -> Array:
     road = codes(road_numbers(table, ids)[data.places], data.group)
     if road.max() + 1 == len(road):
         return road
-    date, age, thickness, number = (
-        np.nan_to_num(optional(table, name)[data.places])
-        for name in ("survey_date", "age_yr", "thickness_in", "construction_no")
-    )
-    order = np.lexsort((age, date, road))
-    gap, aged = np.diff(date[order], prepend=0), np.diff(age[order], prepend=0)
-    restarts = (aged < 0) | (gap - aged > DATING_YEARS) | (np.diff(road[order], prepend=-1) != 0)
-    life = np.empty_like(road)
-    life[order] = np.cumsum(restarts)
-    return codes(life, thickness, number)  # an overlay shows in either of those, too
+    history, rows = History(table), data.places
+    lasting = history.thickness[rows], history.number[rows]
+    order = np.lexsort((history.age[rows], *lasting, history.date[rows], road))
+    starts = history.resurfaced(rows[order[:-1]], rows[order[1:]]) | (np.diff(road[order]) != 0)
+    surface = np.zeros_like(road)
+    surface[order[1:]] = np.cumsum(starts)
+    return surface
 
 
 def repeat_pairs(table: Table, data: Rows, ids: list[str]) -> Pairs:

@@ -101,7 +101,8 @@ ALIASES = {  # besides the name and the label
     "hamburgrutdepth hwttrut hwttrutdepth avgrut avgrutdepth averagerut averagerutdepth meanrut "
     "meanrutdepth currentrut currentrutdepth",
     "survey_date": "date year surveyyear testdate testyear dateofsurvey yearofsurvey datesurveyed "
-    "datetested inspectiondate measurementdate collectiondate visitdate",
+    "datetested inspectiondate measurementdate collectiondate visitdate datecollected "
+    "collectionyear datayear yearrecord",
     **{name: f"{name}id {name}no {name}name" for name in ("site", "section")},
     **{name: f"{name}id {name}no {name}name {name}number {name}code" for name in PLACES},
     "mix_id": "mixtureid mixname mixcode mixdesignid jmf jmfno jmfid",
