@@ -6,14 +6,15 @@
 # fit is as good as it can be. Every later lesson is this one again, with more weights.
 #
 # **What you need.** The chain rule, a pencil, and about 20 minutes. In a notebook, Shift+Enter
-# runs a cell and moves on. Run the cells in order, as each uses what came before.
+# runs a cell and moves on. Run the cells in order, as each uses what came before. `draw` makes
+# the figures and `check` marks the exercises; you need not read either.
 
 # %%
+import draw
 import numpy as np
-from course import check, show
+from course import check
 
 import nn
-from pavement.plots import panels
 
 # %% [markdown]
 # ## Four roads
@@ -44,14 +45,7 @@ predicted = w * x + b
 e = predicted - y
 print("predicted:", predicted)
 print("error:    ", e)
-
-figure, (ax,) = panels(size=(5.5, 3.3))
-ax.plot(x, y, "o", label="measured")
-ax.plot(x, predicted, label="predicted with w = 1, b = 1")
-ax.vlines(x, predicted, y, color="grey", linestyle=":", label="errors")
-ax.set(xlabel="Traffic (million ESALs)", ylabel="Rut depth (mm)", ylim=(0, 7))
-ax.legend(loc="lower right")
-show(figure, "The guessed line passes below all four measured depths")
+draw.ruts(x, y, {"w = 1, b = 1": lambda x: w * x + b})
 
 # %% [markdown]
 # ## A loss
@@ -141,17 +135,7 @@ path = descend(gradient, 1.0, 1.0, rate=0.05, steps=500)
 for step in 0, 1, 2, 10, 100, 500:
     w, b = path[step]
     print(f"step {step:3}:  w = {w:.3f}  b = {b:.3f}  loss = {loss(w, b):.3f}")
-
-# %%
-ws, bs = np.linspace(0.4, 1.9, 60), np.linspace(0.5, 3.3, 60)
-ground = [[loss(w, b) for w in ws] for b in bs]
-figure, (ax,) = panels(size=(5.5, 3.8))
-ax.contour(ws, bs, ground, [0.35, 0.6, 1.2, 2.5, 5], colors="grey", linewidths=0.8).clabel()
-ax.plot(path[:, 0], path[:, 1], ".-")
-ax.annotate("start", path[0], xytext=(-30, -10), textcoords="offset points")
-ax.annotate("end", path[-1], xytext=(4, 3), textcoords="offset points")
-ax.set(xlabel="w", ylabel="b", title="Contours of the loss, and the path of descent")
-show(figure, "Descent drops quickly into a long valley, then creeps along its floor")
+draw.descent(loss, path)
 
 # %% [markdown]
 # The walk ends at $w = 1$ and $b = 2.5$, where the loss is 0.25. That is the least-squares line,
@@ -190,18 +174,10 @@ def bent_gradient(w, b):
 w, b = descend(bent_gradient, 0.3, 0.0, rate=0.02, steps=500)[-1]
 bent_loss = np.mean((v * np.tanh(w * x + b) - y) ** 2)
 print(f"w = {w:.3f}  b = {b:.3f}  loss = {bent_loss:.3f}")
-
-traffic = np.linspace(0.5, 5, 50)
-figure, (ax,) = panels(size=(5.5, 3.3))
-ax.plot(x, y, "o", label="measured")
-ax.plot(traffic, path[-1, 0] * traffic + path[-1, 1], label="best line")
-ax.plot(traffic, v * np.tanh(w * traffic + b), label="tanh neuron")
-ax.set(xlabel="Traffic (million ESALs)", ylabel="Rut depth (mm)", ylim=(0, 8))
-ax.legend()
-show(figure, "The tanh neuron follows the four depths more closely than the best line")
+draw.ruts(x, y, {"best line": lambda x: x + 2.5, "tanh neuron": lambda x: v * np.tanh(w * x + b)})
 
 # %% [markdown]
-# The loss falls from 0.25 to 0.01. One neuron gives one bend; a network adds up several.
+# The loss falls from 0.25 to 0.009. One neuron gives one bend; a network adds up several.
 #
 # ## The same in `nn`
 #
@@ -250,7 +226,7 @@ check(
 )
 
 # %% [markdown]
-# **1.3 Hurry.** After 100 steps at a rate of 0.05, the line's loss was still above 0.26. Return a
+# **1.3 Hurry.** After 100 steps at a rate of 0.05, the line's loss was still 0.265. Return a
 # rate that gets it below 0.251 in 100 steps. Try one that is far too large as well, and watch.
 
 

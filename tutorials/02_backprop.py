@@ -4,17 +4,16 @@
 # **What you will do.** Push four roads through a network of 13 weights, and pull the gradient
 # back through it, in numbers small enough to follow with a pencil. You will derive the three
 # matrix rules that train every network in this course, and one more for skip connections.
+# Then you will find each of them in the source of `nn`.
 #
-# **What you need.** Lesson 1, how to multiply two matrices, and about 20 minutes.
+# **What you need.** Lesson 1, how to multiply two matrices, and about 30 minutes.
 
 # %%
-import inspect
-
+import draw
 import numpy as np
-from course import check, show
+from course import check, read
 
 import nn
-from pavement.plots import panels
 
 # %% [markdown]
 # ## A layer is a matrix
@@ -36,21 +35,7 @@ from pavement.plots import panels
 # because no measurement tells us what it should hold.
 
 # %%
-figure, (ax,) = panels(size=(6, 2.8))
-columns = [[0.5, -0.5], [1, 0, -1], [0]]  # the height of each circle
-names = [["traffic", "temp."], ["$H_1$", "$H_2$", "$H_3$"], [r"$\hat Y$"]]
-for k, label in enumerate(["W: 3 x 2 weights\nb: 3 biases", "V: 1 x 3 weights\nc: 1 bias"]):
-    for left in columns[k]:
-        for right in columns[k + 1]:
-            ax.plot([k, k + 1], [left, right], color="grey", linewidth=1)
-    ax.text(k + 0.5, -1.65, label, ha="center")
-for k in range(3):
-    for height, name in zip(columns[k], names[k], strict=True):
-        ax.plot(k, height, "o", markersize=38, color="#d6e9f5")
-        ax.text(k, height, name, ha="center", va="center")
-ax.set(xlim=(-0.2, 2.2), ylim=(-1.7, 1.4))
-ax.set_axis_off()
-show(figure, "Two inputs feed three hidden neurons, which feed one output; each line is a weight")
+draw.small_network()
 
 # %% [markdown]
 # ## Forwards
@@ -72,35 +57,7 @@ Y_hat = V @ H + c  # (1, 3) @ (3, 4) -> (1, 4)
 E = Y_hat - Y  # (1, 4)
 L = np.mean(E**2)
 print("L =", L)
-
-# %% [markdown]
-# Here is every number. (You need not read the function that draws them.)
-
-
-# %%
-def draw(description, *lines):
-    """Each line is an equation, as text, and then the matrices that it names."""
-    figure, axes = panels(len(lines), across=1, size=(8.4, 1.5))
-    for ax, (equation, *matrices) in zip(axes, lines, strict=True):
-        words, left = equation.split(), 0
-        for name, sign, matrix in zip(words[::2], [*words[1::2], ""], matrices, strict=True):
-            rows, columns = matrix.shape
-            for (row, column), value in np.ndenumerate(matrix):
-                x, y = left + column, rows / 2 - row - 0.5
-                colour = "#d6e9f5" if value > 0 else "#fadbc8" if value < 0 else "#eeeeee"
-                ax.bar(x, 0.92, 0.94, y - 0.46, color=colour)
-                ax.text(x, y, f"{value + 0:g}", ha="center", va="center", fontsize=11)
-            middle = left + columns / 2 - 0.5
-            ax.text(middle, rows / 2 + 0.2, f"{name} {matrix.shape}", ha="center")
-            ax.text(left + columns + 0.25, 0, sign, ha="center", va="center", fontsize=12)
-            left += columns + 1.5
-        ax.set(xlim=(-1, 16), ylim=(-2, 2.9))
-        ax.set_axis_off()
-    show(figure, description)
-
-
-draw(
-    "Every number of the forward pass",
+draw.matrices(
     ("W @ X + b = Z", W, X, b, Z),
     ("Z ReLU→ H", Z, H),
     ("V @ H + c = Y_hat", V, H, c, Y_hat),
@@ -146,8 +103,7 @@ dY_hat = 2 * E / 4  # (1, 4)
 dV = dY_hat @ H.T  # (1, 4) @ (4, 3) -> (1, 3), the shape of V
 dc = dY_hat.sum(axis=1, keepdims=True)  # (1, 1), the shape of c
 dH = V.T @ dY_hat  # (3, 1) @ (1, 4) -> (3, 4), the shape of H
-draw(
-    "Every number of the backward pass through the output layer",
+draw.matrices(
     ("dY_hat @ H.T = dV", dY_hat, H.T, dV),
     ("dY_hat sum→ dc", dY_hat, dc),
     ("V.T @ dY_hat = dH", V.T, dY_hat, dH),
@@ -166,8 +122,7 @@ dZ = dH * (Z > 0)  # (3, 4)
 dW = dZ @ X.T  # (3, 4) @ (4, 2) -> (3, 2), the shape of W
 db = dZ.sum(axis=1, keepdims=True)  # (3, 1), the shape of b
 dX = W.T @ dZ  # (2, 3) @ (3, 4) -> (2, 4), the shape of X
-draw(
-    "Every number of the backward pass through the first layer",
+draw.matrices(
     ("dH * gate = dZ", dH, 1 * (Z > 0), dZ),
     ("dZ @ X.T = dW", dZ, X.T, dW),
     ("dZ sum→ db", dZ, db),
@@ -190,10 +145,23 @@ network = nn.Network(nn.dense(nn.relu(nn.dense(nn.inputs(2), 3)), 1))
 first, second = network.layers().values()
 first[:] = np.hstack([W, b])
 second[:] = np.hstack([V, c])
+print(network)
 
-weight_slopes, input_slopes = nn.gradients(network, X.T, Y.T)
-d_first, d_second = network.layers(weight_slopes).values()
-print("[dW db] =", d_first, "[dV dc] =", d_second, "dX =", input_slopes.T, sep="\n")
+# %% [markdown]
+# Each step is a numbered **node**, and `ReLU(1)` reads node 1. Only the dense nodes hold weights.
+#
+# `nn.trace` makes one pass, and writes out every node's value and gradient. You have seen each of
+# these numbers above:
+#
+# | Node | value | gradient | W, b | dW, db |
+# |---|---|---|---|---|
+# | 0 | $X$ | $dX$ | | |
+# | 1 | $Z$ | $dZ$ | $W$, $b$ | $dW$, $db$ |
+# | 2 | $H$ | $dH$ | | |
+# | 3 | $\hat Y$ | $d \hat Y$ | $V$, $c$ | $dV$, $dc$ |
+
+# %%
+print(nn.trace(network, X.T, Y.T))
 
 # %% [markdown]
 # ## A value that is used twice
@@ -215,15 +183,32 @@ print("[dW db] =", d_first, "[dV dc] =", d_second, "dX =", input_slopes.T, sep="
 
 # %%
 a = nn.inputs(1)
-_, dA = nn.gradients(nn.Network(a + nn.relu(a)), [3, -3], [0, 0])
-print(dA.T)
+skip = nn.Network(a + nn.relu(a))
+print(nn.trace(skip, [3, -3], [0, 0]))
 
 # %% [markdown]
-# You can now read the heart of `nn`. It visits the operations in reverse, asks each for its
-# backward rule, and adds where a value was read twice. There is nothing else.
+# ## Reading the source
+#
+# You can now read the heart of `nn`. First, the two operations of our network. Each calls its own
+# input `x` and its output `y`, so for node 1, `dy` is our $dZ$. `product(a, b)` is `a @ b`, and
+# `.mT` is the transpose. Find the three rules, and the gate.
 
 # %%
-print(inspect.getsource(nn.Tape.backward))
+read("nn.operations.Dense", "nn.operations.ReLU")
+
+# %% [markdown]
+# A `Tape` runs the operations, and has one `step` for each node after the inputs. `forward` fills
+# in the trace's values from top to bottom. (Pass over its two `if`s, which check the batch's size
+# and serve several networks at once.) `backward` fills in the gradients, `d`, from bottom to top.
+# Its last assignment is the rule for a value that is used twice.
+
+# %%
+read("nn.Tape.forward", "nn.Tape.backward")
+
+# %% [markdown]
+# Follow that loop through the skip's trace. It starts with `d = {2: [6, -3]}`. Node 2, the sum,
+# hands that to both of the nodes that it read, 0 and 1. Node 1, the ReLU, turns it into `[6, 0]`
+# for node 0. But node 0 is in `d` already, so the two add up to `[12, -3]`.
 
 # %% [markdown]
 # ## Exercises

@@ -8,11 +8,11 @@
 # **What you need.** Lessons 1 and 2, Taylor series, and about 20 minutes.
 
 # %%
+import draw
 import numpy as np
-from course import check, show
+from course import check
 
 import nn
-from pavement.plots import panels
 
 # %% [markdown]
 # ## A second opinion
@@ -40,16 +40,7 @@ true_slope = 1 - np.tanh(w) ** 2
 h = np.logspace(-17, -1, 161)  # steps from 1e-17 to 0.1
 one_sided = abs((np.tanh(w + h) - np.tanh(w)) / h - true_slope)
 central = abs((np.tanh(w + h) - np.tanh(w - h)) / (2 * h) - true_slope)
-
-figure, (ax,) = panels(size=(6, 3.8))
-ax.loglog(h, one_sided, label="one-sided")
-ax.loglog(h, central, label="central")
-ax.axvline(1e-5, color="grey", linestyle=":", label="the step that nn uses")
-ax.text(3e-13, 2e-2, "rounding\nspoils it")
-ax.text(3e-4, 1e-11, "curvature\nspoils it")
-ax.set(xlabel="Step h", ylabel="Error in the slope", ylim=(1e-13, 3))
-ax.legend(loc="lower left")
-show(figure, "The error against the step is a V, with the central difference best near 1e-5")
+draw.step_sizes(h, one_sided, central)
 
 # %% [markdown]
 # ## Why the step size matters
@@ -67,9 +58,12 @@ show(figure, "The error against the step is a V, with the central difference bes
 #
 # ## Checking a whole network
 #
-# `nn.check_gradients` nudges every weight and every input in turn. For each layer it compares the
-# slopes $a$ from backprop with the slopes $n$ from nudging. The double bars mean the length of a
-# vector, and dividing by the lengths makes the result fair to large and small gradients alike:
+# `nn.check_gradients` nudges every weight in turn, and then the inputs of the first 16 rows. (All
+# rows follow the same rules.) Only dense layers hold weights, so its table has a line for each of
+# those and one for the inputs. An activation is tested by the gradients that pass through it.
+#
+# Each line compares the slopes $a$ from backprop with the slopes $n$ from nudging. The double bars
+# mean the length of a vector, and dividing by the lengths is fair to large and small gradients:
 #
 # $$\text{error} = \frac{\Vert a - n \Vert}{\Vert a \Vert + \Vert n \Vert}$$
 #
@@ -93,6 +87,8 @@ healthy = nn.check_gradients(chain(nn.tanh, nn.tanh, nn.tanh), x, y)
 print(healthy)
 
 # %% [markdown]
+# The 32 inputs checked are 2 from each of 16 rows, of the 20.
+#
 # ## A planted bug
 #
 # An operation in `nn` is a class with two functions. `forward` computes `y` from `x`. `backward`
@@ -113,19 +109,33 @@ class HomeMadeTanh(nn.Operation):
         return [dy * (1 - y)]
 
 
-figure, (ax,) = panels(size=(5.5, 3.3))
 losses = {}
 for name, middle in ("right", nn.tanh), ("with the bug", HomeMadeTanh()):
     network = chain(nn.tanh, middle, nn.tanh)
     losses[name] = nn.train(network, x, y, optimizer=nn.Adam(0.01), epochs=300).training
-    ax.semilogy(losses[name], label=name)
-ax.set(xlabel="Training step", ylabel="Loss")
-ax.legend()
-show(figure, "The loss falls with the right rule, and also with the bug")
+    print(f"{name}: the loss falls from {losses[name][0]:.3f} to {losses[name][-1]:.4f}")
+draw.losses(losses)
 
 # %% [markdown]
-# The loss still falls, because the wrong slope has the right sign. Without the other curve beside
-# it, you would blame the data or the size of the network. The gradient check is not fooled.
+# With the bug, the loss still falls from 0.107 to 0.0094. Without the right rule's 0.0008 beside
+# it, you would blame the data or the size of the network. How can a wrong gradient train at all?
+# Try a worse bug, one that lets no gradient through.
+
+
+# %%
+class BlockedTanh(HomeMadeTanh):
+    def backward(self, dy, y, x):
+        return [dy * 0]
+
+
+blocked = nn.train(
+    chain(nn.tanh, BlockedTanh(), nn.tanh), x, y, optimizer=nn.Adam(0.01), epochs=300
+)
+print(f"with no gradient for the first two layers: {blocked.training[-1]:.4f}")
+
+# %% [markdown]
+# Even that reaches 0.0122. The layers *after* a bug still get the right gradient, and they make up
+# for much. So a falling loss proves little. The gradient check is not fooled.
 
 # %%
 buggy = nn.check_gradients(chain(nn.tanh, HomeMadeTanh(), nn.tanh), x, y)
@@ -146,14 +156,39 @@ for at in 0.1, 2e-6, -0.1:
     nudged = (max(at + 1e-5, 0) - max(at - 1e-5, 0)) / 2e-5
     print(f"at {at:6}: backprop says {int(at > 0)}, the nudge says {nudged:.1f}")
 
-kinked = nn.Network(nn.relu(nn.dense(nn.inputs(1), 2)), weights=[1, 0, 1, 5])
-at_kink = nn.check_gradients(kinked, x=[0, 1, 2], y=np.ones((3, 2)))
-print(at_kink)
+# %% [markdown]
+# Loosening the tolerance would let real bugs through. Instead, where backprop and the nudge
+# disagree, `nn` tries a nudge 100 times smaller. On a smooth curve, that brings the slopes to the
+# left and right together. On a corner they stay apart, so `nn` leaves that entry out, and counts it
+# under `kinks`. It finds this from the numbers alone, so it works for an operation of your own.
+#
+# Here is a *leaky* ReLU, with a right and a wrong slope to the left of 0. The input 0 puts the
+# first neuron exactly on its corner.
+
+
+# %%
+class Leaky(nn.Operation):
+    def forward(self, x):
+        return np.where(x > 0, x, 0.1 * x)
+
+    def backward(self, dy, y, x):
+        return [dy * np.where(x > 0, 1, 0.1)]
+
+
+class WrongLeaky(Leaky):
+    def backward(self, dy, y, x):
+        return [dy * np.where(x > 0, 1, 0.2)]
+
+
+at_kink = []
+for leaky in Leaky(), WrongLeaky():
+    kinked = nn.Network(leaky(nn.dense(nn.inputs(1), 2)), weights=[1, 0, 1, 5])
+    at_kink.append(nn.check_gradients(kinked, x=[0, -1, 2], y=np.ones((3, 2))))
+print(*at_kink, sep="\n\n")
 
 # %% [markdown]
-# Loosening the tolerance would let real bugs through. Instead `nn` notices when a nudge crosses a
-# corner, leaves that entry out, and counts it under `kinks`. Above, the input 0 puts the first
-# neuron right on its corner. If nothing at all is left to check in a layer, the layer fails.
+# The corner is excused in both, and the bug is still caught. If nothing at all is left to check in
+# a layer, the layer fails.
 #
 # ## Exercises
 #

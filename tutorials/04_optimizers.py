@@ -2,17 +2,17 @@
 # # Lesson 4: Three ways downhill, and a loss that forgives an outlier
 #
 # **What you will do.** Fit one rutting curve by gradient descent, by Adam and by
-# Levenberg-Marquardt, and see why each takes the path that it does. Then spoil one reading, and
-# compare what the MSE and the Huber loss make of it.
+# Levenberg-Marquardt, and see why each takes the path that it does. Write out the whole
+# training loop of a network. Then spoil one reading, and compare the MSE with the Huber loss.
 #
-# **What you need.** Lessons 1 and 2, and about 20 minutes.
+# **What you need.** Lessons 1 and 2, and about 30 minutes.
 
 # %%
+import draw
 import numpy as np
-from course import check, show
+from course import check, read
 
 import nn
-from pavement.plots import panels
 
 # %% [markdown]
 # ## One problem
@@ -85,8 +85,8 @@ for rate in 0.001, 0.004, 0.006:
     print(f"rate {rate}: loss after 2000 steps {loss(end):.4f}")
 
 # %% [markdown]
-# Too low a rate has not arrived after 2,000 steps. A rate over the limit never will: it bounces
-# from wall to wall.
+# The limit is 0.0059. Under it, at 0.004, the walk reaches the lowest loss, 0.0069. A rate of
+# 0.001 has not arrived after 2,000 steps, and 0.006 never will: it bounces from wall to wall.
 #
 # ## Adam: momentum, and a step size for each weight
 #
@@ -136,34 +136,69 @@ paths = {
 best = paths["Levenberg-Marquardt"][-1]
 print(f"best fit: a = {best[0]:.3f}, b = {best[1]:.3f}, loss = {loss(best):.4f}")
 
-figure, (plan, curve) = panels(2, size=(4.5, 3.7))
-a_values, b_values = np.linspace(0.3, 2.7, 70), np.linspace(0.1, 0.9, 70)
-ground = [[loss((a, b)) for a in a_values] for b in b_values]
-plan.contour(a_values, b_values, ground, [0.05, 0.3, 1, 3, 10, 30], colors="silver", linewidths=0.8)
-steps_needed = {}
 for name, path in paths.items():
-    losses = np.array([loss(w) for w in path])
-    steps_needed[name] = steps = np.argmax(losses < 1.01 * loss(best))
+    steps = np.argmax([loss(w) < 1.01 * loss(best) for w in path])  # the first that is True
     print(f"{name:20} is within 1% of the lowest loss after {steps} steps")
-    plan.plot(*path[: steps + 1].T, ".-", linewidth=1, markersize=4)
-    curve.semilogy(losses[: steps + 1], label=name)
-plan.plot(*best, "k*", markersize=10)
-plan.annotate("start", start, xytext=(-5, -14), textcoords="offset points")
-plan.set(xlabel="a", ylabel="b", title="Three paths to the star")
-curve.set(
-    xlabel="Step", ylabel="Loss", xscale="symlog", xlim=(0, 2000), title="The loss on the way"
-)
-curve.legend()
-show(figure, "Gradient descent crawls, Adam swings along, Levenberg-Marquardt takes a few leaps")
+    paths[name] = path[: steps + 1]
+draw.race(loss, paths)
 
 # %% [markdown]
-# Gradient descent needs over a thousand steps, Adam a few hundred, and Levenberg-Marquardt
-# fewer than ten, not counting those that it refused.
+# Gradient descent needs 1773 steps, Adam 304, and Levenberg-Marquardt 6, not counting those that
+# it refused.
 #
 # Why use anything else? Because each of its steps needs the whole Jacobian and solves one equation
 # for every weight, and that work grows with the cube of their number. It suits the rut network of
 # lesson 6, with 25 weights. The mix network of lesson 5 has thousands, and uses Adam.
 #
+# ## The training loop, in full
+#
+# Now fit a network to the same readings. With a large table, a gradient from every row is slow to
+# compute. So shuffle the rows, and take a step on each **batch** of them: a rough gradient, but a
+# cheap one. One pass through all the rows is an **epoch**. Every line below is from lesson 2, but
+# for the optimizer's step.
+
+# %%
+x = passes / 10 - 1  # inputs of about -1 to 1 suit tanh; lesson 9 shows why
+
+
+def new_network():
+    return nn.Network(nn.dense(nn.tanh(nn.dense(nn.inputs(1), 3)), 1))
+
+
+by_hand = new_network()  # only to hold the weights
+Wb, Vc = by_hand.layers().values()
+W, b, V, c = Wb[:, :-1], Wb[:, -1:], Vc[:, :-1], Vc[:, -1:]  # views: they follow by_hand.weights
+optimizer, random = nn.Adam(0.03), np.random.default_rng(0)
+
+for _ in range(100):  # epochs
+    for batch in np.split(random.permutation(20), 2):  # two batches, of 10 row numbers each
+        X, Y = x[None, batch], rut[None, batch]  # (1, 10): a column for each reading
+
+        H = np.tanh(W @ X + b)  # forwards
+        Y_hat = V @ H + c
+
+        dY_hat = 2 * (Y_hat - Y) / Y.size  # backwards
+        dV, dc = dY_hat @ H.T, dY_hat.sum(axis=1, keepdims=True)
+        dZ = V.T @ dY_hat * (1 - H**2)
+        dW, db = dZ @ X.T, dZ.sum(axis=1, keepdims=True)
+
+        g = np.concatenate([np.hstack([dW, db]), np.hstack([dV, dc])], axis=None)  # flat
+        optimizer.step(by_hand.weights, g)  # downhill
+
+by_nn = new_network()
+nn.train(by_nn, x, rut, optimizer=nn.Adam(0.03), epochs=100, batch_size=10, seed=0)
+print("by hand: ", by_hand.weights.round(3))
+print("nn.train:", by_nn.weights.round(3))
+
+# %% [markdown]
+# The ten weights agree, so that is all there is to `nn.train`. Here is its own epoch, with the
+# `Tape` of lesson 2 for the forward and backward lines. `share` is our `1 / Y.size`, and the
+# `backward` of the MSE is our `2 * (Y_hat - Y)`.
+
+# %%
+read("nn.training.run_epoch")
+
+# %% [markdown]
 # ## One bad reading
 #
 # Suppose that a stone gets under the gauge, and one reading is 8 mm too deep. Each reading pulls
@@ -177,36 +212,27 @@ show(figure, "Gradient descent crawls, Adam swings along, Levenberg-Marquardt ta
 # $$\frac{e^2}{2} \quad \text{while } |e| \le \delta, \qquad \text{then} \quad
 # \frac{\delta^2}{2} + \delta (|e| - \delta) = \delta \left( |e| - \frac{\delta}{2} \right)$$
 #
-# Set $\delta$ a little above the ordinary scatter. This time we fit a network, with `nn.train`.
-# It shuffles the rows, and takes an Adam step on each **batch** of them: a rough gradient, but a
-# cheap one. One pass through all the rows is an **epoch**.
+# Set $\delta$ a little above the ordinary scatter. To be sure that any difference comes from the
+# bad reading, fit the clean readings too.
 
 # %%
 spoiled = rut.copy()
 spoiled[13] += 8
-x = passes / 10 - 1  # tanh learns best from inputs between about -1 and 1
 
-figure, (pull, fit) = panels(2, size=(4.5, 3.5))
-e, miss = np.linspace(-1, 1, 101), {}
-for name, kind in ("MSE", nn.mse), ("Huber", nn.Huber(delta=0.3)):
-    network = nn.Network(nn.dense(nn.tanh(nn.dense(nn.inputs(1), 3)), 1))
-    nn.train(network, x, spoiled, loss=kind, optimizer=nn.Adam(0.03), epochs=400, batch_size=10)
-    predicted = network.predict(x)[:, 0]
-    miss[name] = abs(predicted - 2 * passes**0.4).max()
-    pull.plot(e, kind.slope(e), label=name)
-    fit.plot(passes, predicted)
-for name, worst in miss.items():
-    print(f"{name:5}: at worst {worst:.1f} mm from the true curve")
-fit.plot(passes, spoiled, "k.")
-pull.set(xlabel="Error (mm)", ylabel="Pull on the fit", xticks=[-1, -0.3, 0, 0.3, 1])
-fit.set(xlabel="Thousands of passes", ylabel="Rut depth (mm)", title="Synthetic readings")
-fit.set_xticks([0, 5, 10, 15, 20])
-pull.legend()
-show(figure, "The outlier drags the MSE fit upwards, while the Huber fit stays with the rest")
+kinds, fits, miss = {"MSE": nn.mse, "Huber": nn.Huber(delta=0.3)}, {}, {}
+for label, y in ("clean", rut), ("spoiled", spoiled):
+    for name, kind in kinds.items():
+        network = new_network()
+        nn.train(network, x, y, loss=kind, optimizer=nn.Adam(0.03), epochs=400, batch_size=10)
+        fits[name] = network.predict(x)[:, 0]
+        miss[label, name] = abs(fits[name] - 2 * passes**0.4).max()
+        print(f"{label:7} {name:5}: at worst {miss[label, name]:.2f} mm from the true curve")
+draw.outlier(passes, spoiled, kinds, fits)
 
 # %% [markdown]
-# One reading drags the MSE fit more than 0.6 mm off the true curve. The Huber fit stays within
-# 0.3 mm. But look before you forgive: a sudden deep reading can also be a specimen that is failing.
+# On clean readings both miss by 0.30 mm at worst. One bad reading drags the MSE fit 0.76 mm off
+# the true curve, while the Huber fit stays within 0.24 mm. But look before you forgive: a sudden
+# deep reading can also be a specimen that is failing.
 #
 # ## Exercises
 #

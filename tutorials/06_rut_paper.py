@@ -9,11 +9,12 @@
 # **What you need.** Lessons 1 and 2, and about 20 minutes. You do not need the paper.
 
 # %%
+import draw
 import numpy as np
 from course import check, show
 
+import nn
 import pavement
-from pavement.plots import panels
 from pavement.plots.rut import sensitivity_figure
 
 # %% [markdown]
@@ -146,16 +147,7 @@ def equation(x):
     return np.tanh(x @ A.T + a) @ (10 * v) + 10 * (c + 1) + 1
 
 
-thickness, temperature = np.linspace(low[0], high[0], 60), np.linspace(low[2], high[2], 60)
-grid = [[[inches, average[1], degrees, low[3]] for inches in thickness] for degrees in temperature]
-figure, (ax,) = panels(size=(6, 3.8))
-levels = np.arange(-24, 25, 4)
-shades = ax.contourf(
-    thickness, temperature, equation(np.array(grid)), levels, cmap="RdBu", extend="max"
-)
-figure.colorbar(shades, label="Predicted rut depth (mm)")
-ax.set(xlabel="Thickness (in)", ylabel="Temperature (°C)", title="Red is impossible")
-show(figure, "For thin asphalt on soft soil the equation predicts large negative depths")
+draw.depth_map(equation, low, high, esals=average[1])
 
 # %% [markdown]
 # ## What the audit finds
@@ -166,16 +158,42 @@ show(figure, "For thin asphalt on soft soil the equation predicts large negative
 # %%
 report = pavement.audit("paper")
 for name, result, detail in report.checks.itertuples(index=False):
-    print(f"{name}: {result}", detail.replace(" at ", "\n    at "), sep="\n    ")
+    print(f"{name}: {result}\n    {detail}")
 
 # %% [markdown]
-# The arithmetic is sound, and the physics is not. The equation is negative over about 5% of its
-# own range, down to about -22 mm, and it falls with traffic over about 98%.
+# The arithmetic is sound, and the physics is not. The equation is negative over 5.4% of its own
+# range, down to -22.7 mm, and it falls with traffic over 98.1%.
 #
-# The likely cause is the data. Five sections are five small clusters in that box, and nothing told
-# the network what to do between them. If the busiest section happens to rut least, for a reason
-# that is not among the inputs, then "traffic heals ruts" fits the data well. The paper's score, an
-# $R^2$ of 0.87, could not reveal this, and lesson 7 shows why.
+# ## Can five sections do this?
+#
+# If the busiest section happens to rut least, for a reason that is not among the inputs, then
+# "traffic heals ruts" fits the data well. We do not have the paper's data, but we can test the
+# idea on *synthetic* roads, where traffic always deepens a rut. Fit the same network to 5 sites and
+# to 100, twenty times each. (An `nn.Model` is a network together with its scalers.)
+
+
+# %%
+def learns_that_traffic_heals(sites, seed):
+    roads = pavement.rut.simulate(sites, seed)
+    x = roads[["thickness_in", "esal_annual", "temperature_c", "age_yr"]].to_numpy()
+    y = roads[["rut_mm"]].to_numpy()
+    network = nn.Network(nn.dense(nn.tanh(nn.dense(nn.inputs(4), 4)), 1))
+    model = nn.Model(network, [nn.MinMax.fit(x, (-1, 1))], [nn.MinMax.fit(y, (-1, 1))])
+    nn.train_least_squares(network, model.scale_inputs(x), model.scale_outputs(y), steps=20)
+    quiet, busy = x.mean(axis=0), x.mean(axis=0)
+    quiet[1], busy[1] = x[:, 1].min(), x[:, 1].max()
+    return model.predict([busy]).item() < model.predict([quiet]).item()
+
+
+heals = {}
+for sites in 5, 100:
+    heals[sites] = sum(learns_that_traffic_heals(sites, seed) for seed in range(20))
+    print(f"{sites:3} sites: the rut falls with traffic in {heals[sites]} of 20 fits")
+
+# %% [markdown]
+# With 5 sites, 3 of 20 networks get the direction wrong, and with 100 sites, 0 of 20. So few sites
+# *can* cause this fault, though we cannot show that they caused the paper's. Its score, an $R^2$ of
+# 0.87, could not have revealed it, and lesson 7 shows why.
 #
 # For the full report as a page, run `pavement audit paper -o report.html` in a terminal.
 #

@@ -5,7 +5,7 @@
 # designs miss their targets. Add a checker, and get designs worth a trial batch. Then export a
 # model, and run it where neither this library nor NumPy exists.
 #
-# **What you need.** Lessons 5 and 7, and about 20 minutes.
+# **What you need.** Lessons 5 and 7, and about 30 minutes.
 #
 # **The data is synthetic**, and so is every design here: none is a recipe for real asphalt. In
 # return we know each mix's true results, which no real lab does.
@@ -17,14 +17,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import draw
 import numpy as np
 import pandas as pd
-from course import check, show
+from course import check, show, true_results
 
 import pavement
 from pavement import mix
-from pavement.mix.simulation import truth
-from pavement.plots import panels
 from pavement.plots.mix import design_chart
 
 # %% [markdown]
@@ -46,7 +45,7 @@ from pavement.plots.mix import design_chart
 # Each row is one specimen. Specimens of the same mix scatter widely.
 
 # %%
-lab = mix.simulate(mixes=600)
+lab = mix.simulate(mixes=400)
 columns = ["mix_id", "nmas", "pg_high", "abr", "binder", "passing_4.75", "fi", "rut_mm"]
 print(lab[columns].head(8).to_string(index=False))
 
@@ -74,38 +73,62 @@ scores = pd.DataFrame(paper.record.scores).set_index("output")
 print(scores[["mae", "r2", "r2_of_linear"]].head(9).round(2))
 
 # %% [markdown]
-# On unseen mixes, binder content has an $R^2$ above 0.9. (`mae` is the mean size of the error, and
+# On unseen mixes, binder content has an $R^2$ of 0.97. (`mae` is the mean size of the error, and
 # the last column is linear regression's $R^2$.) But that says how well it guesses the recipe of an
 # existing mix. The designer's question is different: *will the mix that it proposes pass?*
 #
-# ## Aiming at a limit
+# ## Do its designs pass?
 #
-# Let us ask for 60 designs. We take mixes that the model has never seen, and set targets that each
+# Let us ask for 100 designs. We take mixes that the model has never seen, and set targets that each
 # of them beats by 15%, so that every request can be met. The simulator then tells us the truth.
 
 # %%
 knowns = ["mix_type", "nmas", "layer", "gyrations", "pg_high", "pg_low", "polymer"]
-knowns += ["abr", "rap", "ras", "passes"]
-others = mix.simulate(mixes=60, seed=1).drop_duplicates("mix_id", ignore_index=True)
-requests = others[knowns].join(truth(others) * [1 / 1.15, 1 / 0.85])  # fi, rut_mm
+knowns += ["abr", "rap", "ras", "passes", "air_voids", "vma"]
+originals = mix.simulate(mixes=100, seed=10).drop_duplicates("mix_id", ignore_index=True)
+targets = true_results(originals) * [1 / 1.15, 1 / 0.85]  # fi, rut_mm
+requests = originals[knowns].join(targets)
 
 
-def judged(model):
-    """The model's first design for each request, with its true results as shares of the targets."""
-    designs = mix.design(model, requests, alternatives=1)
-    designs[["fi_share", "rut_share"]] = truth(designs) / designs[["fi", "rut_mm"]]
-    designs["passes_both"] = (designs["fi_share"] >= 1) & (designs["rut_share"] <= 1)
-    return designs
+def shares(designs):
+    """Each design's true results, as shares of the targets."""
+    return true_results(designs) / targets
 
 
-unchecked = judged(paper)
-print(f"{unchecked['passes_both'].sum()} of {len(requests)} designs truly meet both targets")
+def passes(designs):
+    return (shares(designs)["fi"] >= 1) & (shares(designs)["rut_mm"] <= 1)
+
+
+proposed = mix.design(paper, requests, alternatives=1)
+print(f"{passes(proposed).sum()} of {len(requests)} designs truly meet both targets")
+print(shares(proposed).quantile([0.1, 0.5, 0.9]).round(2))
 
 # %% [markdown]
-# More than 1 in 10 fail, and nothing warns you which. One reason is the loss. The answer $c$ that
-# minimises the mean of $(c - y)^2$ is where its slope, the mean of $2 (c - y)$, is 0. That is at
-# the mean of $y$. So the network returns the *average* of the mixes that gave such results. It
-# takes "at least 8" for "about 8", and leaves no margin.
+# Only 68 pass, and nothing warns you which. It is not for want of a margin: the median design has
+# 9% more FI than it needs, and 15% less rut. The trouble is the scatter. A tenth of the designs
+# have an FI under 0.91 of the target.
+#
+# Where does that come from? For each request we know one mix that passes, the original. Swap its
+# parts into the design, one at a time. And try the obvious remedy, which is to ask for more.
+
+# %%
+sieves = [name for name in originals if name.startswith("passing")]
+stricter = requests.assign(fi=1.3 * requests["fi"], rut_mm=0.7 * requests["rut_mm"])
+variants = {
+    "as proposed": proposed,
+    "with the original's binder content": proposed.assign(binder=originals["binder"]),
+    "with the original's gradation": proposed.assign(**originals[sieves]),
+    "asked for 30% better results": mix.design(paper, stricter, alternatives=1),
+}
+for name, designs in variants.items():
+    print(
+        f"{name:35}{passes(designs).sum():4} pass; median FI {shares(designs)['fi'].median():.2f}"
+    )
+
+# %% [markdown]
+# The gradation is to blame: with the original's, 99 pass, and with its binder content only 74. And
+# asking for more is a weak remedy: a target that is 30% higher moves the median FI only from 1.09
+# to 1.12 of the first target, and 79 pass. Nothing in the paper's method tests a design.
 #
 # ## Propose, then check
 #
@@ -121,42 +144,55 @@ print(f"{unchecked['passes_both'].sum()} of {len(requests)} designs truly meet b
 # the two logs, and for both targets, multiply the chances. You will know this as a reliability
 # index, from structural design.
 #
-# `mix.design` starts from the ADNN's proposal, and searches nearby for the least binder that has a
-# chance of 0.9 or more. Only such a mix gets the status `meets`. A search tends to find the
-# checker's mistakes, so it keeps to mixes like those in the table, and takes off a further margin
-# where the small networks disagree.
+# Only a mix with a chance of 0.9 or more gets the status `meets`. First let the checker judge the
+# ADNN's designs, with `mix.predict`. Then let `mix.design` search for its own. It looks for the
+# most usual mix that still `meets` if the plant's binder content drifts by 0.1%. It keeps to mixes
+# like those in the table, since a search tends to find the checker's mistakes.
 
 # %%
 model = mix.train(lab)
-checked = judged(model)
-print(checked.groupby("status")["passes_both"].agg(designs="size", truly_pass="sum"))
-
-figure, axes = panels(2, size=(4.3, 3.7))
-for ax, title, designs in zip(axes, ["ADNN alone", "Checked"], [unchecked, checked], strict=True):
-    ax.fill_between([0.4, 1], 1, 1.8, color="#009E73", alpha=0.12, label="meets both targets")
-    for status, rows in designs[designs["status"] != "refused"].groupby("status"):
-        ax.plot(rows["rut_share"], rows["fi_share"], ".", label=f"status: {status}")
-    ax.set(title=f"{title} (synthetic)", xlim=(0.4, 1.4), ylim=(0.6, 1.8))
-    ax.set(xlabel="True rut depth / target", ylabel="True FI / target")
-    ax.legend(fontsize=8)
-show(figure, "The ADNN's designs fall on both sides of the FI target; checked ones are safe")
+judged = mix.predict(model, proposed[[*requests, "binder", *sieves]])
+searched = mix.design(model, requests, alternatives=1)
+for name, designs in ("The ADNN's designs", judged), ("The search's designs", searched):
+    counts = passes(designs).groupby(designs["status"]).agg(designs="size", truly_pass="sum")
+    print(name, counts, sep="\n", end="\n\n")
+draw.margins({"ADNN alone": shares(proposed), "Searched and checked": shares(searched)})
 
 # %% [markdown]
-# At least 9 in 10 of the designs marked `meets` truly pass.
+# The checker vouches for only 22 of the ADNN's designs, and 22 of those truly pass. It is cautious:
+# `unlikely` means "under 0.9", and 46 such designs pass too. The search finds a mix that `meets`
+# for 99 requests, and 99 of those truly pass. A request outside the table's ranges is `refused`.
 #
 # ## One job
 #
 # Here is a surface mix with 20% recycled binder, which needs an FI of at least 8 and a rut of at
-# most 6 mm. We get three alternatives, the leanest first. The left chart shows their sieve curves.
+# most 6 mm. We get three alternatives. Each has a binder content in steps of 0.1%, and a window,
+# from `binder_min` to `binder_max`, in which its gradation still `meets`.
 
 # %%
 job = {"mix_type": "AC", "nmas": 9.5, "layer": "surface", "gyrations": 70}  # |= adds more
 job |= {"pg_high": 64, "pg_low": -22, "polymer": "no", "abr": 20, "rap": 22, "ras": 0}
 job |= {"passes": 7500, "fi": 8, "rut_mm": 6}
 designs = mix.design(model, pd.DataFrame([job]))
-columns = ["binder", "predicted_fi", "predicted_rut_mm", "pass_probability", "status"]
-print(designs.set_index("alternative")[columns].round(2).to_string())
-show(design_chart(model, designs), "Three gradations, and their predicted results with intervals")
+columns = ["binder", "binder_min", "binder_max", "predicted_fi", "predicted_rut_mm", "status"]
+print(designs[columns].round(1).to_string(index=False))
+show(design_chart(model, designs), "Three gradations, their binder windows and predicted results")
+
+# %% [markdown]
+# A plant cannot make any curve that it likes: it blends the stockpiles that it has. Give their
+# gradations, and the search is over whole percentages of each.
+
+# %%
+piles = pd.DataFrame(
+    [
+        ["chips", 100, 92, 30, 6, 4, 3, 3, 2, 2],
+        ["screenings", 100, 100, 98, 72, 46, 29, 19, 13, 9],
+        ["sand", 100, 100, 98, 86, 68, 46, 18, 6, 3],
+    ],
+    columns=["stockpile", *sieves],
+)
+blend = mix.design(model, pd.DataFrame([job]), alternatives=1, stockpiles=piles)
+print(blend.filter(regex="^binder|^share|status").to_string(index=False))
 
 # %% [markdown]
 # These are mixes to try in the lab, not to pave with. And a tool that you can trust must be able to
@@ -181,8 +217,7 @@ print(rut_code[rut_code.index("import math") :])
 
 # %% [markdown]
 # To show that it needs nothing else, run it in a second Python that is started with `-I -S`, which
-# hides every installed package. The same works for our ADNN. It takes one-hot categories, and 0 for
-# each column that it is to design.
+# hides every installed package.
 
 
 # %%
@@ -199,18 +234,11 @@ rut_here = pavement.load("ltpp").predict(
 )
 print(f"rut depth: {rut_alone:.10f} alone, {rut_here:.10f} in the library")
 
-given = job | {"mix_type_AC": 1, "layer_surface": 1, "polymer_no": 1, "air_voids": 7, "vma": 18.5}
-inputs = [given.get(name, 0) for name in model.adnn.input_names]
-mix_alone = run_alone(pavement.equation(model, "python"), inputs)
-mix_here = model.adnn.predict([inputs])[0]
-binder = model.adnn.output_names.index("binder")
-print(f"binder:    {mix_alone[binder]:.10f} alone, {mix_here[binder]:.10f} in the library")
-
 # %% [markdown]
-# They agree to ten decimals. The exported ADNN is the proposer alone, with no checker, and its
-# heading says so. In either export, call `in_range` before you trust `predict`.
+# They agree to ten decimals. Call `in_range` before you trust `predict`. A mix model can be
+# exported too, but as its ADNN alone, marked `UNCHECKED`, and you have seen what that is worth.
 #
-# You have now gone from one neuron to both papers, and seen every step between.
+# You have now gone from one neuron to both papers. Lesson 9 turns to a table of your own.
 #
 # ## Exercises
 #
@@ -249,7 +277,7 @@ check(
 )
 
 # %% [markdown]
-# **8.3 Recycle more.** The client wants 40% recycled binder in our job, and an FI of at least 11.
+# **8.3 Recycle more.** The client wants 40% recycled binder in our job, and an FI of at least 14.
 # Change the binder's grade or its polymer until a design `meets`. Return your changes, as in
 # `return {"pg_high": 70}`. Start with `return {}`, and read the note.
 
@@ -262,7 +290,7 @@ def binder_changes():
 def meets_with(changes):
     if not set(changes) <= {"pg_high", "pg_low", "polymer"}:
         raise ValueError("only pg_high, pg_low and polymer may change")
-    request = job | {"abr": 40, "rap": 38, "fi": 11} | changes
+    request = job | {"abr": 40, "rap": 38, "fi": 14} | changes
     best = mix.design(model, pd.DataFrame([request])).iloc[0]
     print(f"{best['status']}, with {best['binder']}% binder", *best["note"].split("; "), sep="\n")
     return best["status"] == "meets"

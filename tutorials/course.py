@@ -1,15 +1,33 @@
-"""What every lesson shares: showing a figure, and checking the answer to an exercise."""
+"""What the lessons share: showing a figure or a piece of nn, and checking an exercise."""
 
+import inspect
 import io
+import pkgutil
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
+
+from pavement.mix.simulation import truth
+
+EXAMPLE_TABLE = Path(__file__).with_name("synthetic_cylinders.csv")
 
 if isinstance(sys.stdout, io.TextIOWrapper):
     sys.stdout.reconfigure(errors="replace")  # not every terminal can print ∂ or ²
+
+
+def read(*names: str) -> None:
+    """Print pieces of the library's source, each named as in "nn.tape.Tape.forward"."""
+    print(*(inspect.getsource(pkgutil.resolve_name(name)) for name in names), sep="\n", end="")
+
+
+def true_results(mixes: pd.DataFrame) -> pd.DataFrame:
+    """The `fi` and `rut_mm` that the simulated lab would measure if it had no scatter."""
+    return truth(mixes)
 
 
 def show(figure: Figure, description: str) -> None:
@@ -92,7 +110,7 @@ HINTS = {
     "4.2": "Add mu to the diagonal of J.T @ J only, and mind the minus sign on the right.",
     "4.3": "Under Huber the far core has yielded, and pulls with -3. The rest pull c - 5 each.",
     "5.1": "A layer of m neurons that reads n values has m * n weights and m biases.",
-    "5.2": "Return a list. Which skip leaves the fewest layers between the input and the output?",
+    "5.2": "Which skip leaves the fewest layers between the input and the output?",
     "5.3": "Give the first layer a name. Add it to the third after that layer's ReLU.",
     "6.1": "Compute h = np.tanh(A @ x + a), add up the formula's four terms, and scale by 100,000.",
     "6.2": "Look at the red part of the map, and remember which soil it was drawn for.",
@@ -103,4 +121,7 @@ HINTS = {
     "8.1": "A sieve retains what passed the one above, less what passes it. The first retains 2.",
     "8.2": "Use np.log. FI must be above its target and the rut below, so one z swaps its logs.",
     "8.3": 'Old binder is brittle. Try a colder pg_low (-28 or -34), and "polymer": "yes".',
+    "9.1": "A column minus a flat array is a square table. Flatten both with np.ravel first.",
+    "9.2": "Take the mean and deviation of the training rows alone, column by column: axis=0.",
+    "9.3": "Keep the best epoch so far. Stop once `patience` epochs in a row have not beaten it.",
 }

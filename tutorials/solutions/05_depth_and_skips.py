@@ -10,7 +10,7 @@ def count_weights(widths):
 
 def rescuing_skip():
     # The outermost. It works by making the network shallow: the other layers hardly matter.
-    return [29]
+    return 28
 
 
 def small_autoencoder(x):
