@@ -609,7 +609,7 @@ def test_the_scores_and_equation_of_lesson_9(lesson):
     scores = [run.scores[name] for name in ("a line", "by hand", "nn.fit")]
     says(run, "errs by {:.1f} MPa, our network by {:.1f} and `nn.fit` by {:.1f}", *scores, abs=0.2)
     says(run, "which is {:.0%} for these {}.", (2 * len(run.x_test)) ** -0.5, len(run.x_test))
-    assert len(run.seen) + len(run.x_test) == len(run.table)
+    assert run.chosen is run.small and len(run.seen) + len(run.x_test) == len(run.table)
     assert not set(map(tuple, run.x_test)) & set(map(tuple, run.seen[run.inputs].to_numpy()))
     exported = [run.exported["predict"](*row) for row in run.x_test]
     assert exported == approx(run.fitted.predict(run.x_test)[:, 0], rel=1e-12)

@@ -122,10 +122,10 @@ def trial(network):
 
 
 def compare(results):
-    print(f"{'of 8 runs':22}  mean MSE  failed  dead before  dead after")
+    print(f"{'of 8 runs':26}  mean MSE  failed  dead before  dead after")
     for name, runs in results.items():
         failed, before, after = runs[["failed", "dead before", "dead after"]].sum()
-        print(f"{name:22}{runs['mse'].mean():10.3f}{failed:8}{before:13}{after:12}")
+        print(f"{name:26}{runs['mse'].mean():10.3f}{failed:8}{before:13}{after:12}")
     draw.runs(results, no_skill, linear)
 
 
@@ -179,9 +179,9 @@ def gradient_sizes(network):
 
 
 wide = {
-    "29 wide, Glorot": build([16] * 29),
-    "57 wide, Glorot": build([16] * 57),
-    "57 wide, He": he(build([16] * 57)),
+    "29 layers, wide, Glorot": build([16] * 29),
+    "57 layers, wide, Glorot": build([16] * 57),
+    "57 layers, wide, He": he(build([16] * 57)),
 }
 sizes = {name: gradient_sizes(network) for name, network in wide.items()}
 for name, size in sizes.items():
@@ -195,7 +195,8 @@ draw.gradient_sizes(sizes)
 # with He's rule has the larger weights, and keeps its narrow waist.
 
 # %%
-causes = {"29 narrow, Glorot": depth["29 layers"], "29 narrow, He": trial(he(build(hourglass(2))))}
+causes = {"29 layers, narrow, Glorot": depth["29 layers"]}
+causes["29 layers, narrow, He"] = trial(he(build(hourglass(2))))
 causes |= {name: trial(network) for name, network in wide.items()}
 compare(causes)
 

@@ -121,9 +121,8 @@ variants = {
     "asked for 30% better results": mix.design(paper, stricter, alternatives=1),
 }
 for name, designs in variants.items():
-    print(
-        f"{name:35}{passes(designs).sum():4} pass; median FI {shares(designs)['fi'].median():.2f}"
-    )
+    median = shares(designs)["fi"].median()
+    print(f"{name:35}{passes(designs).sum():4} pass; median FI {median:.2f}")
 
 # %% [markdown]
 # The gradation is to blame: with the original's, 99 pass, and with its binder content only 74. And
@@ -147,7 +146,8 @@ for name, designs in variants.items():
 # Only a mix with a chance of 0.9 or more gets the status `meets`. First let the checker judge the
 # ADNN's designs, with `mix.predict`. Then let `mix.design` search for its own. It looks for the
 # most usual mix that still `meets` if the plant's binder content drifts by 0.1%. It keeps to mixes
-# like those in the table, since a search tends to find the checker's mistakes.
+# like those in the table, since a search tends to find the checker's mistakes. The ADNN only
+# supplies one of its starting mixes.
 
 # %%
 model = mix.train(lab)

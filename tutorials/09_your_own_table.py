@@ -221,9 +221,12 @@ report("40 neurons, stopped early", stopped)
 best_epoch = np.argmin(short_history.validation) + 1
 print(f"it ran {len(short_history.validation)} epochs, and kept epoch {best_epoch}")
 
+gain = 1 - rmse(stopped.predict(x_valid), y_valid) / rmse(small.predict(x_valid), y_valid)
+chosen = stopped if gain > 0.1 else small  # a longer equation must earn its place
+
 # %% [markdown]
 # The same network from the same start now errs by 3.1. That is no real gain on the small one, so we
-# choose the small one, for its shorter equation.
+# choose the small one, for its shorter equation. On your table the choice may go the other way.
 #
 # ## All of it in one call
 #
@@ -248,7 +251,7 @@ rivals = {
     "the mean": mean,
     "a line": line,
     "overfitted": large.predict,
-    "by hand": small.predict,
+    "by hand": chosen.predict,
     "nn.fit": fitted.predict,
 }
 scores = {name: rmse(predict(x_test), y_test) for name, predict in rivals.items()}
@@ -268,7 +271,7 @@ draw.against_measured(y_test, shown, label)
 # The rows that we pass give it the range in which it may be used.
 
 # %%
-print(nn.export(small, "text", x_train, notes=[f"Fitted to {label}."]))
+print(nn.export(chosen, "text", x_train, notes=[f"Fitted to {label}."]))
 
 # %% [markdown]
 # The same call takes `fitted`, and writes `"python"`, `"c"`, `"latex"` or `"excel"`. (For a short
