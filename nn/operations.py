@@ -73,7 +73,7 @@ class Dense(Operation):
     units: int
 
     def forward(self, x: Array, W: Array, b: Array) -> Array:
-        y = product(W, x)
+        y = product(W, x)  # W @ x
         y += b
         return y
 
@@ -83,7 +83,7 @@ class Dense(Operation):
 
     def weight_gradient(self, dy: Array, x: Array) -> list[Array]:
         dW = product(dy, x.mT)
-        db = product(dy, ones(dy.shape[-1]))  # a product with ones adds up each row of dy
+        db = product(dy, ones(dy.shape[-1]))  # dy.sum(axis=-1, keepdims=True), but quicker
         return [dW, db]
 
     def width(self, *widths: int) -> int:

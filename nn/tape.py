@@ -42,16 +42,13 @@ class Tape:
             Step(node, network.nodes[node].operation, network.reads[node], dense.get(node, []), [])
             for node in range(1, len(network.nodes))  # node 0 is the inputs
         ]
+        self.first_dense = min(dense, default=0)
         self.values: list[Array] = []  # of each node
         self.gradients: dict[int, Array] = {}  # ∂L/∂value of each node
 
     def forward(self, x: Array) -> Array:
         """Apply each operation in turn, to values that are already known."""
-        if self.rows not in (None, x.shape[-1]):
-            raise ValueError(f"x must have shape (features, {self.rows}), not {x.shape}")
-        if self.weights.ndim > 1:  # each member of an ensemble reads the same x
-            x = np.broadcast_to(x, self.weights.shape[:-1] + x.shape[-2:])
-        self.values = values = [x]
+        self.values = values = [self.checked(x)]
         for step in self.steps:
             step.arguments = []
             for read in step.reads:
@@ -66,7 +63,7 @@ class Tape:
         A node that is read twice moves the loss by both routes, so its gradients add.
         Training has no use for `to_inputs`, and stops at the first dense layer.
         """
-        stop = 0 if to_inputs else min(self.network.shapes, default=0)
+        stop = 0 if to_inputs else self.first_dense
         self.gradients = d = {len(self.steps): d_output}
         for step in reversed(self.steps[stop:]):
             dx = step.operation.backward(d[step.node], self.values[step.node], *step.arguments)
@@ -82,6 +79,13 @@ class Tape:
             dy, x = self.gradients[node], step.arguments[0]
             dW[...], db[...] = step.operation.weight_gradient(dy, x)
         return flat.copy()
+
+    def checked(self, x: Array) -> Array:
+        """x, if it has the rows that were asked for; for an ensemble, once for each member."""
+        if self.rows not in (None, x.shape[-1]):
+            raise ValueError(f"x must have shape (features, {self.rows}), not {x.shape}")
+        members = self.weights.shape[:-1]
+        return np.broadcast_to(x, members + x.shape[-2:]) if members else x
 
     @cached_property
     def gradient_layout(self) -> tuple[Array, dict[int, list[Array]]]:
