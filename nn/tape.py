@@ -98,9 +98,12 @@ class Tape:
 
         They are the terms that dW and db add up: dy[i, row] x[j, row], and dy[i, row].
         """
-        shares = np.empty((*self.weights.shape, self.values[0].shape[-1]))
-        for node, (dW, db) in self.network.split(np.moveaxis(shares, -1, 0)).items():
+        shares, start = np.empty((*self.weights.shape, self.values[0].shape[-1])), 0
+        for node, (units, columns) in self.network.shapes.items():
             dy, x = self.gradients[node], self.steps[node - 1].arguments[0]
-            np.multiply(dy[..., :, None, :], x[..., None, :, :], out=np.moveaxis(dW, 0, -1))
-            np.moveaxis(db[..., 0], 0, -1)[...] = dy
+            block = shares[..., start : start + units * columns, :]
+            block = block.reshape(*dy.shape[:-1], columns, -1)  # [dW db], for each row
+            np.multiply(dy[..., :, None, :], x[..., None, :, :], out=block[..., :-1, :])
+            block[..., -1, :] = dy
+            start += units * columns
         return shares

@@ -139,10 +139,8 @@ def is_unnamed(table: Table, name: str) -> bool:
 def read_rows(table: Table, names: list[str], target: str, group: str) -> Rows:
     """Rows with equal inputs share a group, or a test would be on a twin of a training row."""
     table.require(*names, target)
-    inputs, labels = (
-        {n: table.numbers(n) for n in names},
-        {group: table.labels(group)} if group else {},
-    )
+    inputs = {name: table.numbers(name) for name in names}
+    labels = {group: table.labels(group)} if group else {}
     data = complete_rows(table, inputs, target, table.numbers(target), labels)
     together = joined(data.group, codes(*data.x.T))
     # Where every lab ran the same tests, joining would leave no lab to score on.

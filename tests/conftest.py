@@ -38,3 +38,9 @@ def run(capsys, tmp_path, monkeypatch):
         return Outcome(status, *capsys.readouterr())
 
     return command
+
+
+@pytest.fixture
+def one_decay(monkeypatch):
+    """Rut training without its search for a weight decay, which takes most of its time."""
+    monkeypatch.setattr("pavement.rut.recipes.DECAYS", {0.25: 0})

@@ -32,7 +32,10 @@ def folder(tmp_path_factory):
         ("mix", lab, mix.train),
     ):
         pavement.write_table(rows, folder / f"{kind}.csv")
-        pavement.save(train(pavement.read_table(folder / f"{kind}.csv")), folder / f"{kind}.json")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("pavement.rut.recipes.DECAYS", {0.25: 0})  # as `one_decay` does
+            model = train(pavement.read_table(folder / f"{kind}.csv"))
+        pavement.save(model, folder / f"{kind}.json")
     return folder
 
 
@@ -114,7 +117,7 @@ FORGERIES = {
 
 
 @pytest.mark.parametrize("name", FORGERIES)
-def test_a_forgery_fails(name, folder, run):
+def test_a_forgery_fails(name, folder, run, one_decay):
     kind, forge, check = FORGERIES[name]
     document = json.loads((folder / f"{kind}.json").read_text())
     forge(document["model"])
@@ -125,7 +128,7 @@ def test_a_forgery_fails(name, folder, run):
 
 
 @pytest.mark.parametrize("kind", ["rut", "fit", "mix"])
-def test_the_honest_file_passes_with_nothing_left_unchecked(kind, folder, run):
+def test_the_honest_file_passes_with_nothing_left_unchecked(kind, folder, run, one_decay):
     outcome = run("audit", folder / f"{kind}.json", folder / f"{kind}.csv", "-o", "report.html")
     assert outcome.status == 0 and "not checked" not in outcome.out.lower()
 

@@ -81,6 +81,7 @@ def test_new_synthetic_roads_are_forecast_and_covered(model):
     assert 0.84 < depth.between(found["rut_low_mm"], found["rut_high_mm"]).mean() < 0.96
 
 
+@pytest.mark.usefixtures("one_decay")
 def test_the_net_never_falls_even_when_the_data_does():
     roads = rut.simulate(20).assign(rut_mm=lambda d: 30 / (1 + d["age_yr"]) + d["thickness_in"])
     model = rut.train(
@@ -112,6 +113,7 @@ def test_a_site_has_no_say_in_its_own_unseen_prediction(recipe):
         assert same[data.places < 8].all() and not same.all()
 
 
+@pytest.mark.usefixtures("one_decay")
 def test_a_site_has_no_say_in_its_own_forecast():
     # Its last survey is only ever the later one of a pair, so nothing it forecasts from moves.
     roads = rut.simulate(8)
@@ -130,6 +132,7 @@ def test_an_interval_is_not_calibrated_on_its_own_fold():
     assert bounds[fold == 0].max() <= 1 and (bounds[fold != 0, 1] == 50).all()
 
 
+@pytest.mark.usefixtures("one_decay")
 def test_the_recorded_coverage_can_fail():
     # One site of five is unlike the rest, in its level and in its growth.
     roads = rut.simulate(5)
@@ -196,6 +199,7 @@ def test_only_surveys_of_one_surface_are_paired(columns, options, years):
     assert sorted(pairs_of(roads, **options).years) == years
 
 
+@pytest.mark.usefixtures("one_decay")
 def test_roads_surveyed_once_validate_no_forecast(run, tmp_path):
     roads = rut.simulate(10).drop(columns="section").rename(columns={"site": "route"})
     roads.to_csv(tmp_path / "roads.csv", index=False)
@@ -212,12 +216,14 @@ def test_roads_surveyed_once_validate_no_forecast(run, tmp_path):
     )
 
 
+@pytest.mark.usefixtures("one_decay")
 def test_a_forecast_no_better_than_no_change_is_not_validated():
     roads = rut.simulate(10)
     roads["rut_mm"] = roads.groupby("site")["rut_mm"].transform("first")
     assert rut.train(roads).growth.validated_years == 0
 
 
+@pytest.mark.usefixtures("one_decay")
 def test_an_input_that_grows_is_not_frozen(run, tmp_path):
     roads = rut.simulate(12).rename(columns={"esal_total": "cumulative_trucks"})
     roads.to_csv(tmp_path / "roads.csv", index=False)
@@ -341,6 +347,7 @@ def test_calibration_counts_each_site_once():
     assert intervals.upper_quantile(values, site) == pytest.approx(1.97, abs=0.015)
 
 
+@pytest.mark.usefixtures("one_decay")
 def test_the_interval_comes_from_unseen_sites():
     roads = rut.simulate(8)
     unseen = built(roads)[0]["unseen", "network"]
