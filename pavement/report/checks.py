@@ -86,4 +86,6 @@ def error_holds(name: str, errors: Array, groups: Array, recorded_rmse: float) -
         return Check(name, NOT_CHECKED, f"the table has only {count} rows or groups for it")
     square, luck = group_mean(errors**2, groups)
     detail = f"RMSE {np.sqrt(square):.4g} on this table, against a recorded {recorded_rmse:.4g}"
-    return judged(name, square - LUCK * luck <= (1.1 * recorded_rmse) ** 2, detail)
+    # Luck is taken as a ratio: as a difference it could reach 0, and excuse any record.
+    least = square * np.exp(-LUCK * luck / square) if square else 0
+    return judged(name, least <= (1.1 * recorded_rmse) ** 2, detail)
