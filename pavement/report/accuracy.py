@@ -14,6 +14,7 @@ from ..fitting.scores import Scores
 from ..rut.growth import Growth, reach
 from ..rut.validation import FORECAST
 from .checks import (
+    LEAST_GROUPS,
     NO_TABLE,
     OTHER_TABLE,
     Check,
@@ -28,6 +29,7 @@ from .checks import (
 # How far a rerun's numbers may be off: if it gives the shipped network, and if not.
 EXACT, OTHER_PROCESSOR = 0.001, {"rut": 0.01, "table": 0.1}
 RERUN_CHECKS = "Weights recomputed", "Recorded scores recomputed"
+NO_NOISE = 0.01  # errors under this share of the results' spread are the optimiser's luck
 FEW_GROUPS = 5  # a table of fewer cannot show that a model is no better than its mean
 TYPICAL = np.array([2.0, 5, 10, 5]), np.array([1.0, 3, 5, 10])  # depths, and years ahead
 
@@ -81,12 +83,15 @@ def table_checks(model: TableModel, found: Evaluation | None) -> list[Check]:
         checks = skipped("the table has too few different rows or groups", beats)
     else:
         checks = [judged(beats, r2 > 0, f"R² is {r2:.3f} on this table")]
+    rows = max(recorded(scores, NETWORK)["rows"], LEAST_GROUPS) if scores else np.inf
     if scores:
         errors, rmse = own.predicted - own.measured, recorded(scores, NETWORK)["rmse"]
-        rmse = max(rmse, EXACT * own.measured.std())  # smaller errors are the optimiser's luck
-        checks.append(error_holds("Recorded error holds", errors, own.group, rmse))
+        rmse = max(rmse, NO_NOISE * own.measured.std())
+        checks.append(error_holds("Recorded error holds", errors, own.group, rmse, rows))
     if own.bounds is not None:
-        checks.append(interval_holds(interval, own.measured, own.bounds, own.group))
+        checks.append(
+            interval_holds(interval, own.measured, own.bounds, own.group, recorded_rows=rows)
+        )
     if growth and not forecasts:
         checks += skipped("the table has too few sections that were surveyed twice", forecast)
     elif growth:

@@ -68,23 +68,32 @@ def same_scores(recorded: Scores, fresh: Scores, share: float) -> Check:
 
 
 def interval_holds(
-    name: str, measured: Array, bounds: Array, groups: Array, promised: float = 1 - 2 * TAIL
+    name: str,
+    measured: Array,
+    bounds: Array,
+    groups: Array,
+    promised: float = 1 - 2 * TAIL,
+    recorded_rows: float = np.inf,
 ) -> Check:
-    """The file's own bounds, around its own predictions."""
+    """The file's own bounds, around its own predictions. Both samples have their luck."""
     count = len(np.unique(groups))
     if count < LEAST_GROUPS:
         return Check(name, NOT_CHECKED, f"the table has only {count} rows or groups for it")
     share, _ = group_mean(inside(measured, bounds), groups)
-    least = promised - max(LUCK * np.sqrt(promised * (1 - promised) / count), TAIL)
+    luck = np.sqrt(promised * (1 - promised) * (1 / count + 1 / recorded_rows))
+    least = promised - max(LUCK * luck, TAIL)
     return judged(name, share >= least, f"it holds {share:.1%} of this table; {least:.0%} would do")
 
 
-def error_holds(name: str, errors: Array, groups: Array, recorded_rmse: float) -> Check:
+def error_holds(
+    name: str, errors: Array, groups: Array, recorded_rmse: float, recorded_rows: float = np.inf
+) -> Check:
     """The shipped weights may do worse than their record only by luck, and by a tenth."""
     count = len(np.unique(groups))
     if count < LEAST_GROUPS:
         return Check(name, NOT_CHECKED, f"the table has only {count} rows or groups for it")
     square, luck = group_mean(errors**2, groups)
+    luck *= np.sqrt(1 + count / recorded_rows)
     detail = f"RMSE {np.sqrt(square):.4g} on this table, against a recorded {recorded_rmse:.4g}"
     # Luck is taken as a ratio: as a difference it could reach 0, and excuse any record.
     least = square * np.exp(-LUCK * luck / square) if square else 0
