@@ -4,6 +4,8 @@ A lab has `known`, `cracking` (its at-least test), `table(count)`, `fresh(count,
 `truth(mixes)`, which reads `air_voids` and never `vma`.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import second_lab
@@ -87,19 +89,20 @@ def impossible_requests(lab, count, seed):
     return requests_for(lab, mixes, beyond)
 
 
-def designed(lab, model, asked, stockpiles=False):
+def designed(lab, model, asked, stockpiles=False, alternatives=3):
     """The designs, from each plant's own stockpiles if asked."""
+    design = partial(mix.design, model, alternatives=alternatives)
     if not stockpiles:
-        return mix.design(model, asked)
+        return design(asked)
     plants = asked.groupby(lab.header)
-    return pd.concat(mix.design(model, rows, stockpiles=lab.stockpiles(p)) for p, rows in plants)
+    return pd.concat(design(rows, stockpiles=lab.stockpiles(plant)) for plant, rows in plants)
 
 
-def judge(lab, model, count=100, seed=1, voids=False, stockpiles=False):
+def judge(lab, model, count=100, seed=1, voids=False, stockpiles=False, alternatives=3):
     """Score a model's designs for feasible requests. A share of nothing is NaN."""
     mixes = references(lab, count, seed, voids)
     asked = feasible_requests(lab, mixes, voids)
-    designs = designed(lab, model, asked, stockpiles).query("status != 'refused'")
+    designs = designed(lab, model, asked, stockpiles, alternatives).query("status != 'refused'")
     rows = designs[["request", "alternative", "status", "binder", *PASSING]].merge(asked)
     true = lab.truth(rows if voids else rows.assign(air_voids=7.0))
     passed = (true[lab.cracking] >= rows[lab.cracking]) & (true["rut_mm"] <= rows["rut_mm"])

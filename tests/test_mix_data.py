@@ -8,6 +8,7 @@ from pavement import mix, read_table
 from pavement.mix.cleaning import clean
 from pavement.mix.lab import GROUP, choose_columns
 from pavement.mix.simulation import SIEVES, truth
+from pavement.mix.training import prepare
 from pavement.table import Table
 
 
@@ -102,21 +103,35 @@ def test_the_default_keeps_good_replicates_and_drops_a_blunder():
     assert min(cleaned(rows, "paper").mixes["fi"]) == pytest.approx(24.2 / 3)
 
 
-@pytest.mark.parametrize("header", ["CT{}", "CT Index #{}", "IDEAL-CT ({})"])
-def test_numbered_columns_are_replicates(header):
-    binder = np.linspace(5, 6, 24)
-    rows = pd.DataFrame({"Pb": binder, "Rut 1 (in)": 0.1, "Rut 2 (in)": 0.11})
-    rows = rows.assign(**{header.format(k): 20 * binder + k * k for k in (1, 2, 3)})
+@pytest.mark.parametrize(
+    ("ct", "rut"),
+    [
+        ("CT{}", "Rut {} (in)"),
+        ("CT Index #{}", "Rut (in) #{}"),
+        ("IDEAL-CT ({})", "RD (in) Rep {}"),
+    ],
+)
+def test_numbered_columns_are_replicates(ct, rut):
+    rows = pd.DataFrame({"Pb": np.linspace(5, 6, 24), rut.format(1): 0.1, rut.format(2): 0.11})
+    rows = rows.assign(**{ct.format(k): 20 * rows["Pb"] + k * k for k in (1, 2, 3)})
+    mixes = prepare(Table(rows), "default").mixes
+    assert np.allclose(mixes["ct_index"], 20 * mixes["binder"] + 14 / 3)
+    assert np.allclose(mixes["rut_mm"], 0.105 * 25.4)
+
+
+def test_an_empty_slot_is_no_dropped_row_and_a_mix_keeps_its_position():
+    rows = pd.DataFrame({"Pb": np.linspace(5, 6, 24), "CT1": 100.0, "CT2": "110", "CT3": "n/a"})
+    rows.loc[:4, "CT1"] = np.nan
+    rows.loc[4, "CT2"] = ""
     model = mix.train(rows)
-    assert model.schema.targets == {"ct_index": 1, "rut_mm": -1}
-    points = mix.evaluate(model, rows).set_index(["output", "row"])["measured"].sort_index()
-    assert np.allclose(points["ct_index"], 20 * binder + 14 / 3)
-    assert np.allclose(points["rut_mm"], 0.105 * 25.4)
+    assert dropped(model.record) == {"no test result": 1}
+    found = mix.evaluate(model, rows).query("output == 'ct_index'").set_index("row")["measured"]
+    assert found.to_dict() == dict.fromkeys(range(4), 110) | dict.fromkeys(range(5, 24), 105)
 
 
 def test_numbers_that_do_not_count_from_1_are_no_replicates():
     rows = pd.DataFrame({"Pb": np.linspace(5, 6, 24), "rut_10": 2.0, "rut_20": 3.0})
-    assert mix.train(rows).schema.targets == {}
+    assert prepare(Table(rows), "default").schema.targets == {}
 
 
 @pytest.mark.parametrize("identified", [True, False])

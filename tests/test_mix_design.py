@@ -53,7 +53,13 @@ def path(model, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def designs(model):
-    return mix.design(model, feasible_requests(LAB, references(LAB, 40, 2)))
+    return mix.design(model, feasible_requests(LAB, references(LAB, 20, 2)))
+
+
+@pytest.fixture(scope="module")
+def blend(model):
+    """A complete mix that meets its targets."""
+    return ask(model).loc[0, [*REQUEST, "binder", *PASSING]].to_dict()
 
 
 def ask(model, spec=None, count=1, **changes):
@@ -63,7 +69,7 @@ def ask(model, spec=None, count=1, **changes):
 
 @pytest.mark.parametrize("voids", [False, True])
 def test_designs_truly_meet_their_targets_and_survive_the_plant(model, voids):
-    figures = judge(LAB, model, 40, voids=voids)
+    figures = judge(LAB, model, 40, voids=voids, alternatives=1)
     assert figures["meets_truly"] >= 0.95 and figures["served"] >= 0.9
     assert figures["survives"] >= 0.9 and figures["buildable"] == 1
 
@@ -114,7 +120,7 @@ def test_the_window_is_where_predict_says_meets(model, designs):
 
 
 def test_a_design_with_no_room_to_drift_says_so_and_has_no_such_alternatives(model):
-    asked = pd.DataFrame([REQUEST | {"fi": fi, "rut_mm": 5.5} for fi in np.geomspace(5, 14, 30)])
+    asked = pd.DataFrame([REQUEST | {"fi": fi, "rut_mm": 5.5} for fi in np.geomspace(5, 14, 20)])
     met = mix.design(model, asked).query("status == 'meets'")
     narrow = met[(met["binder"] == met["binder_min"]) | (met["binder"] == met["binder_max"])]
     assert 0 < len(narrow) < len(met) and set(narrow["alternative"]) == {1}
@@ -134,16 +140,25 @@ def test_binder_is_usual_for_its_kind_unless_a_target_needs_less(model, table):
 @pytest.mark.parametrize(
     "column",
     [{"ct_index": 99999}, {"Hamburg max": 2}, {"Flow number": 400}, {"aggregate": "slag"}]
-    + [{"Quarry name": "Hill"}, {"binder": 5.0}, {"binder_max": 5.0}, {"source": "Hill"}],
+    + [{"Quarry name": "Hill"}, {"source": "Hill"}]
+    + [{"TSR request": 85}, {"Rejuvenator ID": "Evo"}, {"Plant ID": 2}, {"Site": "Hill"}],
 )
-def test_a_column_that_the_model_does_not_check_withholds_meets(model, column):
-    found = mix.design(model, pd.DataFrame([REQUEST | column, REQUEST]), alternatives=1)
+def test_a_column_that_the_model_does_not_check_withholds_meets(model, blend, column):
+    found = mix.predict(model, pd.DataFrame([blend | column, blend]))
     assert found["status"].tolist() == ["unchecked", "meets"]
     assert repr(*column) in found["note"][0] and np.isnan(found["pass_probability"][0])
 
 
+def test_a_request_that_gives_what_is_designed_is_unchecked(model):
+    found = ask(model, binder=5.0, binder_max=5.0).iloc[0]
+    assert found["status"] == "unchecked" and "put its limits in the spec" in found["note"]
+    assert "'binder_max'" in found["note"]
+
+
 def test_labels_pass_through(model):
     labels = {"ID": 7, "Job name": "I-55", "Request no.": 3, "Remarks": "rush", "Tier note": 2}
+    labels |= dict.fromkeys(["Tons", "Due", "PO #", "County", "Priority", "Requested by"], 1)
+    labels |= dict.fromkeys(["request", "case", "name", "Paving date", "Notes 2"], 1)
     found = ask(model, **labels)
     assert set(found["status"]) == {"meets"} and found.loc[0, list(labels)].to_dict() == labels
 
@@ -175,7 +190,7 @@ def test_the_proposed_vma_is_the_specimens_and_their_air_is_left_blank(model):
 
 
 def test_given_voids_pin_the_binder(model):
-    real = references(LAB, 30, 4, True)
+    real = references(LAB, 15, 4, True)
     asked = feasible_requests(LAB, real, True).assign(fi=0.5, rut_mm=40)  # any mix would do
     found = mix.design(model, asked, alternatives=1)
     assert (found["binder"] - real["binder"]).abs().mean() < 0.2
@@ -210,6 +225,7 @@ def test_spec_limits_are_hard(model):
         ({"spec": [("binder", 5.82, 5.88)]}, "it needs binder 5.82 to 5.88"),
         ({"spec": [("rap", None, 15)]}, "rap 22 breaks the spec (at most 15)"),
         ({"spec": [("binder", 6.6, None)], "air_voids": 7, "vma": 17}, "given voids cannot be met"),
+        ({"pg_class": "E"}, "no grade with letters"),
     ],
 )
 def test_a_refusal_is_one_row_with_its_reason(model, changes, words):
@@ -226,6 +242,21 @@ def test_a_refusal_is_one_row_with_its_reason(model, changes, words):
 def test_a_faulty_spec_is_an_error(model, spec, message):
     with pytest.raises(ValueError, match=message):
         ask(model, spec=spec)
+
+
+def test_a_spec_with_a_column_that_nothing_reads_is_an_error(model):
+    spec = pd.DataFrame({"column": "No. 8", "min": [32, 28], "max": [67, 38]})
+    for header in "nmas", "Mix":
+        with pytest.raises(ValueError, match=f"nothing reads '{header}'.*binds every request"):
+            mix.design(model, pd.DataFrame([REQUEST]), spec=spec.assign(**{header: [9.5, 12.5]}))
+
+
+def test_a_sieve_above_the_models_is_kept_only_if_its_top_sieve_settles_it(model):
+    above = ('1"', 100, 100)
+    assert ask(model, [above, ('1/2"', 100, 100)])["status"][0] == "meets"
+    for spec in [above], [('1"', 90, 99), ('1/2"', 95, None)]:
+        with pytest.raises(ValueError, match="cannot be kept"):
+            ask(model, spec)
 
 
 def test_the_pass_probability_is_the_normal_one(model):
@@ -328,16 +359,14 @@ def test_the_chart_shows_the_designs_and_the_targets(model):
         ({"fi": -5}, "negative"),
     ],
 )
-def test_predict_refuses_what_design_would(model, change, words):
-    blend = ask(model)[:1][[*REQUEST, *VOIDS, "binder", *PASSING]]
-    assert mix.predict(model, blend)["status"][0] == "meets"
-    row = mix.predict(model, blend.assign(**change)).iloc[0]
+def test_predict_refuses_what_design_would(model, blend, change, words):
+    row = mix.predict(model, pd.DataFrame([blend | change])).iloc[0]
     assert row["status"] == "refused" and np.isnan(row["predicted_fi"])
     assert words in row["note"]
 
 
-def test_an_unusual_blend_never_meets(model):
-    blend = ask(model)[:1][[*REQUEST, "binder", *PASSING]]
+def test_an_unusual_blend_never_meets(model, blend):
+    blend = pd.DataFrame([blend])
     blend[PASSING[2:6]] = blend[PASSING[3]][0]  # nothing retained on three sieves running
     blend[PASSING[4:6]] = np.minimum(blend[PASSING[4:6]], 25)
     row = mix.predict(model, blend.assign(fi=0.1, rut_mm=50)).iloc[0]

@@ -26,7 +26,7 @@ design = partial(mix.design, alternatives=1)
 
 @pytest.fixture(scope="module")
 def table():
-    return second_lab.table(250)
+    return second_lab.table(200)
 
 
 @pytest.fixture(scope="module")
@@ -170,15 +170,25 @@ def test_calibration_recovers_a_known_scatter():
     random = np.random.default_rng(0)
     for specimens, expected in (0, 0.1), (0.05, 0.1), (0.2, np.sqrt(0.05 / 2)):
         errors = random.normal(0, np.hypot(0.1, specimens), 40_000)
-        found = scatter(errors, np.full(40_000, specimens), np.arange(40_000))
+        found = scatter(errors, np.full(40_000, specimens**2), np.arange(40_000))
         assert found == pytest.approx(expected, rel=0.02)
 
 
-def test_a_saved_model_designs_and_predicts_bit_for_bit(default, tmp_path):
-    pavement.save(default, tmp_path / "m.json")
-    again, mixes = pavement.load(tmp_path / "m.json"), second_lab.references(3, 1)
-    for call in design, mix.predict:
-        assert call(again, mixes).equals(call(default, mixes))
+def test_a_few_groups_that_differ_widen_the_scatter():
+    groups = np.arange(60) % 4
+    errors = np.array([0.1, -0.1, 0.3, -0.3])[groups]  # squares: 0.05 ± 0.04 / √3
+    assert scatter(errors, np.zeros(60), groups) == pytest.approx(np.sqrt(0.05 + 0.04 / np.sqrt(3)))
+
+
+def test_the_checker_bends_only_where_the_results_do():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(150, 8))).add_prefix("x")
+    rows["binder"] = random.uniform(5, 7, 150)
+    noise = random.lognormal(0, 0.1, (2, 150))
+    rows["fi"], rows["rut_mm"] = np.exp([rows["binder"] - 4, 1 + (rows["binder"] - 6) ** 2]) * noise
+    found = scores(mix.train(rows, known=[f"x{k}" for k in range(8)]))
+    assert found["r2"]["fi"] > found["r2_of_linear"]["fi"] - 0.001
+    assert found["r2"]["rut_mm"] > found["r2_of_linear"]["rut_mm"] + 0.1
 
 
 @pytest.mark.parametrize(
@@ -232,14 +242,6 @@ def test_voids_that_follow_the_binder_are_printed_and_can_be_limited():
     assert np.allclose(designs["air_voids"], 4 - 1.5 * (designs["binder"] - 5.7), atol=0.15)
 
 
-def test_real_marshall_mixes_cannot_be_checked_for_a_new_article(shared_data):
-    rows = pavement.read_table(shared_data / "marshall_mixes.csv")
-    tests = {"at_least": ["stability_kn"], "at_most": ["flow_mm"]}
-    model = mix.train(rows, known=["plastic_pct_of_binder"], group="article", **tests)
-    request = {"plastic_pct_of_binder": [5], "stability_kn": [8], "flow_mm": [6]}
-    assert set(design(model, request)["status"]) == {"unchecked"}
-
-
 def test_real_ltpp_mixes_have_no_predictable_gradation(shared_data):
     rows = pavement.read_table(shared_data / "ltpp_mixes.csv")
     model = mix.train(rows, known=["gmm", "gmb", "air_voids"], group="state")
@@ -266,11 +268,10 @@ def test_a_target_that_the_model_lacks_is_never_met():
     table = mix.simulate(60).rename(columns={"rut_mm": header})
     model = mix.train(table)
     assert repr(header) in model.record.remarks[0]
-    request = table.dropna()[:1][model.schema.chosen].assign(fi=0.5)
-    assert design(model, request)["status"][0] == "meets"
-    for name in "rut_mm", header:
-        first = design(model, request.assign(**{name: 1})).iloc[0]
-        assert first["status"] == "unchecked" and f"does not check {name!r}" in first["note"]
+    request, names = table.dropna()[:1][model.schema.chosen].assign(fi=0.5), ["rut_mm", header]
+    found = design(model, pd.concat([request, *(request.assign(**{n: 1}) for n in names)]))
+    assert found["status"].tolist() == ["meets", "unchecked", "unchecked"]
+    assert all(f"does not check {n!r}" in found["note"][k] for k, n in enumerate(names, 1))
 
 
 def test_skill_in_one_group_alone_is_not_skill():

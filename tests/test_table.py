@@ -138,7 +138,8 @@ def test_measurements_refuse_the_impossible():
 @pytest.mark.parametrize("header", ["PG", "Binder grade", "Binder"])
 def test_grade_in_one_column(header):
     table = Table({header: ["PG 64-22", "pg76–28", "58H-34", "SBS PG 70-22M", ""], "AC %": [5] * 5})
-    assert table.names == ["pg_high", "pg_low", "binder"]
+    assert table.names == ["pg_high", "pg_low", "pg_class", "binder"]
+    assert table.categories("pg_class").tolist() == ["S", "S", "H", "SBS M", ""]
     assert_array_equal(table.numbers("pg_high"), [64, 76, 58, 70, NAN])
     assert_array_equal(table.numbers("pg_low"), [-22, -28, -34, -22, NAN])
     with pytest.raises(ValueError, match=r"row 2.*not a grade"):

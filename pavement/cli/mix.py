@@ -102,7 +102,7 @@ def predict(arguments: Arguments) -> None:
 
 def design(arguments: Arguments) -> None:
     model, requests = _model(arguments), common.read_input(arguments)
-    spec, piles = (read_table(p) if p else None for p in (arguments.spec, arguments.stockpiles))
+    spec, piles = _side_table(arguments.spec), _side_table(arguments.stockpiles)
     result = mix.design(
         model,
         requests,
@@ -120,6 +120,19 @@ def design(arguments: Arguments) -> None:
     firsts = [s for s, n in zip(result["status"], result["alternative"], strict=True) if n == 1]
     if len(firsts) > 1:
         say("Requests: " + ", ".join(f"{firsts.count(s):,} {s}" for s in sorted(set(firsts))))
+
+
+def _side_table(path: str | None) -> Any:
+    """--column and --sheet are for INPUT, so no message about this file may offer them."""
+    if not path:
+        return None
+    try:
+        table = read_table(path)
+    except ValueError as error:
+        cause, sheets, _ = str(error).partition("Choose one of:")
+        raise ValueError(cause + ("Save the one to use on its own." if sheets else "")) from None
+    del table.attrs["sha256"]  # by which a Table knows that options can rename its columns
+    return table
 
 
 def _model(arguments: Arguments) -> MixModel:

@@ -18,7 +18,7 @@ from .schema import Columns, Schema
 
 MEETS = 0.9  # the chance of passing that earns `meets`
 Z_90 = 1.6448536269514722  # 90% of a normal distribution lies within this many deviations
-HIDDEN, STEPS, BATCH, RATE = 24, 600, 128, 0.03
+HIDDEN, STEPS, BATCH, RATE = 24, 300, 128, 0.03
 DECAY = 600  # over the number of mixes: the fewer they are, the nearer a member stays to its line
 ZERO_SHIFT = 0.1  # 0 has no logarithm, so results start from this share of their mean
 
@@ -115,33 +115,48 @@ def fit_checker(schema: Schema, mixes: Columns, fold: Array, seed: int) -> Check
     input_logs = nn.Log([name == "passes" for name in names], 1.0)  # ruts grow as a power of it
     result_logs = result_scale(results)
     x, y = input_logs.transform(schema.encode(mixes, schema.inputs)), result_logs.transform(results)
-    members = [_fit_member(x[fold != k], y[fold != k], seed + k) for k in np.unique(fold)]
-    network = nn.Network(members[0].nodes[-1], [member.weights for member in members])
+    network = _fit_members(x, y, fold, seed)
     ensemble = nn.Model(network, [input_logs], [result_logs], names, list(schema.targets))
     direction, none = np.array(list(schema.targets.values())), np.zeros(y.shape[1])
     best = direction * np.nanmax(direction * y, axis=0)
     return Checker(schema, ensemble, none.astype(bool), np.array([none, none]), best, none)
 
 
-def _fit_member(x: Array, y: Array, seed: int) -> nn.Network:
-    """A straight line, and a network that learns what it leaves. y is blank where untested."""
-    scaler = nn.Standard.fit(x)
-    z, tested = scaler.transform(x), ~np.isnan(y)
-    coefficients = line(z, y)
-    left = np.nan_to_num(y - coefficients[0] - z @ coefficients[1:])
-    size = np.sqrt((left**2).sum(axis=0) / np.maximum(tested.sum(axis=0), 1)) + 1e-9
+def _fit_members(x: Array, y: Array, fold: Array, seed: int) -> nn.Network:
+    """Member k is line + share · bend, fitted without fold k. y is blank where untested.
 
+    A bend is a network that learns what the line leaves. Among few mixes that is mostly noise, so
+    it gets the share, from 0 to 1, that did best on unseen mixes: Σ left · bend / Σ bend².
+    """
+    seen = fold != np.unique(fold)[:, None]  # (members, mixes)
+    lines = np.array([line(x[rows], y[rows]) for rows in seen])
+    left = y - lines[:, :1] - x @ lines[:, 1:]  # (members, mixes, tests)
+    bends = [_fit_bend(x[rows], left[k, rows], seed + k) for k, rows in enumerate(seen)]
+    network = nn.Network(bends[0].nodes[-1], [bend.weights for bend in bends])
+
+    unseen = fold, np.arange(len(x))
+    left, bend = np.nan_to_num(left[unseen]), network.predict(x)[unseen] * ~np.isnan(y)
+    share = (seen @ (left * bend) / (seen @ bend**2 + 1e-12)).clip(0, 1)  # (members, tests)
+    _, output = network.layers().values()
+    output *= share[..., None]
+    output[..., HIDDEN:] += np.roll(lines, -1, axis=1).mT  # the intercept goes last
+    return network
+
+
+def _fit_bend(x: Array, y: Array, seed: int) -> nn.Network:
+    """A network from raw x to raw y, whose output layer reads the hidden units and x itself."""
+    scaler, tested, y = nn.Standard.fit(x), ~np.isnan(y), np.nan_to_num(y)
+    size = np.sqrt((y**2).sum(axis=0) / np.maximum(tested.sum(axis=0), 1)) + 1e-9
     given = nn.inputs(x.shape[1])
-    hidden = nn.dense(given, HIDDEN)
-    curved, straight = nn.dense(nn.relu(hidden), y.shape[1]), nn.dense(given, y.shape[1])
-    network = nn.Network(curved + straight, seed=seed)
-    layers = {network.nodes[index]: Wb for index, Wb in network.layers().items()}
-    layers[curved][...] = layers[straight][...] = 0  # so that the member starts as the line
+    features = nn.concatenate(nn.relu(nn.dense(given, HIDDEN)), given)
+    network = nn.Network(nn.dense(features, y.shape[1]), seed=seed)
+    hidden, output = network.layers().values()
+    output[...] = 0
     batches = -(-len(x) // BATCH)
     nn.train(
         network,
-        z,
-        left / size,
+        scaler.transform(x),
+        y / size,
         tested + 1e-9,
         optimizer=nn.Adam(RATE, decay=DECAY / max(len(x), BATCH)),
         epochs=-(-STEPS // batches),
@@ -149,12 +164,9 @@ def _fit_member(x: Array, y: Array, seed: int) -> nn.Network:
         anneal=True,
         seed=seed,
     )
-
-    # Fold the line and the scales into the weights, so that every member reads the raw mix.
-    for Wb in layers[curved], layers[straight]:
-        Wb *= size[:, None]
-    layers[straight] += np.roll(coefficients, -1, axis=0).T
-    for Wb in layers[hidden], layers[straight]:
+    # Fold the scales into the weights, so that members with different scales read the same x.
+    output *= size[:, None]
+    for Wb in hidden, output[:, HIDDEN:]:
         Wb[:, :-1] *= scaler.gain
         Wb[:, -1] -= Wb[:, :-1] @ scaler.mean
     return network

@@ -49,7 +49,8 @@ def clean(
     """
     rows, dropped = read_rows(table, schema, group), []
 
-    def drop(step: str, unwanted: Array | pd.Series) -> pd.DataFrame:
+    def drop(step: str, faults: Array | pd.Series | pd.DataFrame) -> pd.DataFrame:
+        unwanted = np.column_stack([faults]).sum(axis=1) > 0
         dropped.append((step, int(unwanted.sum())))
         return rows[~unwanted]
 
@@ -64,7 +65,7 @@ def clean(
     blank = rows[[*schema.inputs, GROUP]].drop(columns=schema.sources).isna()
     if which := [group if name == GROUP else name for name in blank.columns[blank.any()]]:
         remarks.append(f"Mixes with a blank in these are left out: {', '.join(map(str, which))}.")
-    rows = drop("incomplete mixes", blank.any(axis=1))
+    rows = drop("incomplete mixes", blank)
     rows = drop("more passes a finer sieve", schema.rises(_columns(rows)))
     if recipe == "paper" or first_release:
         rows = drop("replicate outliers (1.5 IQR)", _outliers(rows, tests))  # step 1
@@ -72,9 +73,8 @@ def clean(
         rows = drop("replicates twice or half their mix's median", _blunders(rows, tests))
     rows = drop("mixes over the coefficient-of-variation limit", _too_variable(rows, tests))  # 2
     rows = drop("no test result", rows[tests].isna().all(axis=1) & bool(tests))
-    if recipe == "paper":
-        counts = rows[tests].notna().groupby(rows[MIX]).transform("sum") if tests else rows[[]]
-        rows = drop("mixes that lack one of the tests", (counts == 0).any(axis=1))  # step 8
+    if recipe == "paper":  # step 8
+        rows = drop("mixes that lack one of the tests", _of_mix(rows, tests, "count").eq(0))
 
     rows = rows.assign(**rows[schema.sieves].cummin(axis=1))
     rows = rows.fillna(dict.fromkeys(schema.sources, ""))
@@ -94,37 +94,28 @@ def clean(
     return Cleaned(schema, specimens, mixes, errors, dropped, remarks, identity)
 
 
-def _outliers(rows: pd.DataFrame, tests: list[str]) -> Array:
-    """Results more than 1.5 interquartile ranges beyond the quartiles of their mix."""
-    found = np.zeros(len(rows), bool)
-    for test in tests:
-        lower, upper = (rows.groupby(MIX)[test].transform("quantile", q) for q in (0.25, 0.75))
-        reach = 1.5 * (upper - lower) + 1e-9
-        found |= ((rows[test] < lower - reach) | (rows[test] > upper + reach)).to_numpy()
-    return found
+def _of_mix(rows: pd.DataFrame, tests: list[str], statistic: str, *options: float) -> pd.DataFrame:
+    """For each row and test, a statistic of the results of that row's mix."""
+    return rows[tests].apply(lambda test: test.groupby(rows[MIX]).transform(statistic, *options))
 
 
-def _blunders(rows: pd.DataFrame, tests: list[str]) -> Array:
-    found = np.zeros(len(rows), bool)
-    for test in _with_true_zero(rows, tests):
-        results = rows.groupby(MIX)[test]
-        median = results.transform("median").where(results.transform("count") > 2)
-        found |= ((rows[test] > BLUNDER * median) | (rows[test] < median / BLUNDER)).to_numpy()
-    return found
+def _outliers(rows: pd.DataFrame, tests: list[str]) -> pd.DataFrame:
+    lower, upper = (_of_mix(rows, tests, "quantile", q) for q in (0.25, 0.75))
+    reach = 1.5 * (upper - lower) + 1e-9
+    return (rows[tests] < lower - reach) | (rows[tests] > upper + reach)
 
 
-def _too_variable(rows: pd.DataFrame, tests: list[str]) -> Array:
-    found = np.zeros(len(rows), bool)
-    for test in _with_true_zero(rows, tests):
-        results = rows.groupby(MIX)[test]
-        limit = RUT_VARIATION if test == "rut_mm" else OTHER_VARIATION
-        found |= (results.transform("std") > limit * results.transform("mean")).to_numpy()
-    return found
+def _blunders(rows: pd.DataFrame, tests: list[str]) -> pd.DataFrame:
+    ratio = rows[tests] / _of_mix(rows, tests, "median")
+    can_tell = (_of_mix(rows, tests, "count") > 2) & (rows[tests].min() >= 0)
+    return can_tell & ((ratio > BLUNDER) | (ratio < 1 / BLUNDER))
 
 
-def _with_true_zero(rows: pd.DataFrame, tests: list[str]) -> list[str]:
-    """The tests for which a ratio of two results means something."""
-    return [test for test in tests if rows[test].min() >= 0]
+def _too_variable(rows: pd.DataFrame, tests: list[str]) -> pd.DataFrame:
+    """A ratio of results means something only for a test that is never negative."""
+    limits = [RUT_VARIATION if test == "rut_mm" else OTHER_VARIATION for test in tests]
+    over = _of_mix(rows, tests, "std") > _of_mix(rows, tests, "mean") * limits
+    return over & (rows[tests].min() >= 0)
 
 
 def _is_sparse(rows: pd.DataFrame, name: str, is_test: bool) -> bool:

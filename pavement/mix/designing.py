@@ -12,13 +12,13 @@ from ..fitting.storage import opened
 from ..table import Table
 from ..table.notes import Notes
 from .advice import advise
-from .blends import read_stockpiles
 from .model import NOT_DESIGN_VALUES, MixModel
 from .prediction import UNUSUAL, WINDOW, doubted, marked, scattered
 from .requests import read
 from .schema import Columns, take
 from .search import STEP, Search
 from .spec import Limits, describe, read_spec
+from .stockpiles import read_stockpiles
 
 MAX_REQUESTS, MAX_ALTERNATIVES = 50_000, 10
 AT_ONCE = 100  # requests searched together: this bounds the memory

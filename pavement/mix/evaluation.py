@@ -10,7 +10,7 @@ import numpy as np
 import nn
 from nn import Array
 
-from ..fitting.folds import cross_fit, folds
+from ..fitting.folds import folds
 from ..fitting.scores import Scores, r_squared, rmse, storable
 from ..fitting.storage import opened
 from ..table import Table
@@ -21,7 +21,7 @@ from .lab import GROUP, ROW, stacked
 from .lines import line, line_by_fold
 from .model import MixModel
 from .region import fit_region
-from .schema import Columns, Schema, take
+from .schema import Columns, Schema
 from .trust import across_sources, calibrated, is_predictable
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def evaluate(model: MixModel, table: Any) -> pd.DataFrame:
     """
     model, given = opened(model, MixModel), Table(table)
     schema, record = model.schema, model.record
-    table = stacked(given, list(schema.targets))
+    table, origin = stacked(given, list(schema.targets))
     group = record.group if record.group != "mix" and record.group in table else None
     data = clean(table, schema, record.recipe, group, first_release=model.first_release)
     if not len(data.mixes[ROW]):
@@ -62,7 +62,7 @@ def evaluate(model: MixModel, table: Any) -> pd.DataFrame:
     same_means = np.allclose(means[:, 0], means[:, 1], rtol=1e-9, atol=0)
     trained = same_file or same_means or data.fingerprint == record.data_fingerprint
     points = compare(model, data, trained)
-    points["row"] %= len(given)
+    points["row"] = origin[points["row"]]
     scores = score_lines(points, record.recipe)
     if model.first_release and record.recipe != "paper":  # it scored ADNNs that it did not keep
         scores = [row for row in scores if row["output"] in schema.targets]
@@ -135,17 +135,12 @@ def _tests(model: MixModel, checker: Checker, mixes: Columns, fold: Array, train
 
 
 def _voids(schema: Schema, mixes: Columns, fold: Array) -> Block:
+    """The region infers them by a straight line, so a line is what is scored."""
     x = schema.encode(mixes, [*schema.chosen, *schema.designed])
     measured = schema.encode(mixes, schema.voids)
-
-    def inferred(seen: Array, unseen: Array) -> Array:
-        blank = {name: np.full(unseen.sum(), np.nan) for name in schema.voids}
-        region = fit_region(schema, take(mixes, seen))
-        return schema.encode(region.with_voids(take(mixes, unseen) | blank), schema.voids)
-
-    block = {"measured": measured, "predicted": cross_fit(inferred, fold), "part": "test"}
-    block["linear"] = line_by_fold(x, measured, fold)
-    return schema.voids, block | {"baseline": line_by_fold(x[:, :0], measured, fold)}
+    predicted, mean = line_by_fold(x, measured, fold), line_by_fold(x[:, :0], measured, fold)
+    block = {"measured": measured, "predicted": predicted, "linear": predicted, "baseline": mean}
+    return schema.voids, block | {"part": "test"}
 
 
 def _new_source(checker: Checker, mixes: Columns, source: str, seed: int) -> Block:

@@ -10,9 +10,8 @@ import numpy as np
 
 from nn import Array
 
-from ..fitting.folds import codes
 from ..table import Table
-from ..table.cells import shown
+from ..table.cells import shown, text, tidy
 from ..table.columns import CATEGORIES, OTHER, canonical, quantity, sieve_mm
 from ..table.vocabulary import LABELS
 from .schema import KNOWN, TARGETS, VOIDS, Columns, Schema
@@ -26,16 +25,19 @@ OF_THE_SPECIMEN = (*VOIDS, "gmb", "vbe", "vfa")  # these differ between replicat
 MAX_COLUMNS = 60
 BINDER_SLACK, SIEVE_SLACK = 0.4, 5.0  # the points by which batches of one recipe may differ
 LEAST_SIEVES, LEAST_BLENDS = 3, 20  # to tell blends apart by, and to score on
-REPLICATE = re.compile(r"(.+?)_?(?:no_|rep_?)?(\d\d?)(|_\D+)")  # a test, a number, a unit
+REPLICATE = re.compile(r"(.+?)_?(?:no|rep|specimen)?_?(\d\d?)(|_\D+)")  # a test, a number, a unit
 
 Names = Sequence[str] | None
 
 
-def stacked(table: Table, tests: Sequence[str]) -> Table:
-    """The table with numbered columns of one test (CT1, CT2) as a row for each replicate."""
+def stacked(table: Table, tests: Sequence[str]) -> tuple[Table, Array]:
+    """The table with numbered columns of one test (CT1, CT2) as a row for each replicate.
+
+    With it comes the position, in the given table, of each row.
+    """
     import pandas as pd
 
-    copies: dict[int, dict[str, str]] = {}  # for each replicate, the new name of its headers
+    slots: dict[int, dict[str, str]] = {}  # for each replicate, the new name of its headers
     for test in (canonical(test) for test in tests if test not in table):
         found = {}
         for name in table.names:
@@ -43,15 +45,16 @@ def stacked(table: Table, tests: Sequence[str]) -> Table:
             if parts and canonical(parts[1] + parts[3]) == test:
                 found[int(parts[2])] = {table.header(name): parts[1] + parts[3]}
         if len(found) > 1 and sorted(found) == list(range(1, len(found) + 1)):
-            copies |= {number: copies.get(number, {}) | new for number, new in found.items()}
-    if not copies:
-        return table
-    frame, headers = pd.DataFrame(table.columns), set().union(*copies.values())
-    rows = pd.concat(
-        frame.drop(columns=[*headers - {*n}]).rename(columns=n) for n in copies.values()
-    )
+            slots |= {number: slots.get(number, {}) | new for number, new in found.items()}
+    if not slots:
+        return table, np.arange(len(table))
+    frame, headers = pd.DataFrame(table.columns), set().union(*slots.values())
+    copies = [frame.drop(columns=[*headers - {*new}]).rename(columns=new) for new in slots.values()]
+    filled = np.array([frame[[*new]].map(text).map(tidy).any(axis=1) for new in slots.values()])
+    filled[0] |= ~filled.any(axis=0)  # an empty slot is no specimen, but every row stays
+    rows = pd.concat(copies)[filled.ravel()]
     rows.attrs = getattr(table.columns, "attrs", {})
-    return Table(rows, table.source)
+    return Table(rows, table.source), np.nonzero(filled)[1]
 
 
 def choose_columns(table: Table, known: Names, at_least: Names, at_most: Names) -> Schema:
@@ -67,13 +70,15 @@ def choose_columns(table: Table, known: Names, at_least: Names, at_most: Names) 
             raise ValueError(f"{name} has two roles: a column is known, designed, or a target.")
     usual = [name for name in usual if name in table and name not in roles]
     known = [*map(table.resolve, known or ()), *(name for name in usual if name in KNOWN)]
+    if "pg_high" in known and "pg_class" not in known and set(grade_classes(table)) - {"S"}:
+        known.append("pg_class")
     targets = {name: TARGETS[name] for name in usual if name in TARGETS}
     for names, direction in (at_least, 1), (at_most, -1):
         targets |= dict.fromkeys(map(table.resolve, names or ()), direction)
     if len(known) + len(sieves) + len(targets) > MAX_COLUMNS:
         raise ValueError(f"A model takes at most {MAX_COLUMNS} knowns, sieves and tests in all.")
     worded = [name for name in known if is_free(name) and not table.is_numeric(name)]
-    categories = [name for name in known if name in (*CATEGORIES, *worded)]
+    categories = [name for name in known if name in (*CATEGORIES, "pg_class", *worded)]
     return Schema(known, targets, sieves, {name: [] for name in categories})
 
 
@@ -86,11 +91,23 @@ def read_levels(table: Table, name: str, levels: Sequence[str] = ()) -> Array:
     """A category, spelt as in `levels` or else in one way that does not depend on row order."""
     texts = table.categories(name)
     spelling = {_plain(level): level for level in levels or sorted(set(texts), reverse=True)}
-    return np.array([spelling.get(_plain(text), text) for text in texts], object)
+    return np.array([spelling.get(_plain(cell), cell) for cell in texts], object)
 
 
-def _plain(text: object) -> str:
-    return str(text).casefold().replace(" ", "").removesuffix(".0")
+def _plain(cell: object) -> str:
+    return str(cell).casefold().replace(" ", "").removesuffix(".0")
+
+
+def at_source(schema: Schema, mixes: Columns, texts: Array) -> Array:
+    """Each text together with its mix's sources, as `Schema.labels` holds it."""
+    rows = zip(*(mixes[source] for source in schema.sources), texts, strict=True)
+    return np.array(["|".join(map(_plain, row)) for row in rows], object)
+
+
+def grade_classes(table: Table) -> Array:
+    """What each row's grade says besides its temperatures: S, the standard, if nothing."""
+    classes = table.categories("pg_class") if "pg_class" in table else np.full(len(table), "")
+    return np.where(classes == "", "S", classes)
 
 
 def is_aged(table: Table) -> Array:
@@ -134,9 +151,7 @@ def in_order_of_values(rows: pd.DataFrame) -> pd.DataFrame:
 
 def numbered(keys: pd.DataFrame) -> pd.Series:
     """A number for each distinct row, in order of appearance. Blanks equal each other."""
-    import pandas as pd
-
-    return pd.Series(codes(*(key.factorize()[0] for _, key in keys.items())), keys.index)
+    return keys.groupby(list(keys), sort=False, dropna=False).ngroup()
 
 
 def identify_mixes(rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:

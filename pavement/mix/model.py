@@ -176,9 +176,9 @@ class MixModel:
     @np.errstate(all="ignore")
     def try_out(self) -> None:
         """Put the average mix through every part, so that parts that do not fit fail on loading."""
-        average: dict[str, Any] = {name: self.means[name] for name in self.schema.ranges}
+        average: dict[str, Any] = {"aging": False, "pg_class": "S"} | self.means
         average |= {name: levels[0] for name, levels in self.schema.levels.items()}
-        mix = {name: np.array([value]) for name, value in (average | {"aging": False}).items()}
+        mix = {name: np.array([value]) for name, value in average.items()}
         self.check(mix, self.faults(mix).empty)
         propose(self.adnn, self.schema, self.record.recipe, mix)
 

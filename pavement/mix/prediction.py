@@ -54,7 +54,7 @@ def predict(model: MixModel, mixes: Any) -> Any:
 def doubted(model: MixModel, table: Table, columns: Columns, ours: Sequence[str] = ()) -> Notes:
     """For each request or mix, why `meets` is withheld whatever the checker finds."""
     doubts = model.new_sources(columns)
-    unheeded(model.schema, table, [*columns, *ours, model.record.group], doubts)
+    unheeded(model.schema, table, columns, [*ours, model.record.group], doubts)
     doubts.add(np.arange(len(table)), model.why_unchecked)
     return doubts
 

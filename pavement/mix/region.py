@@ -22,6 +22,7 @@ RESOLUTION = 0.03  # no other column is known more finely than this, so no sprea
 BATCHING = 0.1  # how closely a lab holds a binder content
 CONTRADICTION = 4  # standard deviations between a binder content and what the voids imply
 UNUSUAL = 1.1  # times the distance of the furthest training mix
+BORROWED = 10  # a family's spread is that of its own mixes, and of this many of any family
 NOMINAL = 90.0  # at least this percent passes the NMAS, and no more passes any finer sieve
 
 
@@ -68,8 +69,8 @@ class Region:
     covariances: Array  # (families, names, names)
     low: Array  # (families, designed): the range of the training mixes of that NMAS
     high: Array
-    usual: Array  # the distance within which nine in ten of the training mixes lie
-    furthest: Array
+    usual: Array | float = np.inf  # the distance within which nine in ten of the training mixes lie
+    furthest: Array | float = np.inf
 
     def family(self, columns: Columns) -> Array:
         """Each row's family, or -1 where the training data has none like it."""
@@ -122,20 +123,14 @@ def fit_region(schema: Schema, mixes: Columns) -> Region:
     x, values = _context(schema, families, mixes), schema.encode(mixes, _names(schema))
     slopes = line(x, values)
     left = np.nan_to_num(values - slopes[0] - x @ slopes[1:])
-    free = max(len(x) - x.shape[1], len(x) / 2)  # the line has used up some of the mixes
-    floor = [SIEVING if name in schema.sieves else RESOLUTION for name in _names(schema)]
-    covariance = left.T @ left / free + np.diag(floor) ** 2
+    floor = np.diag([SIEVING if name in schema.sieves else RESOLUTION for name in _names(schema)])
+    members, borrowed = _membership(schema, families, mixes).T, BORROWED * left.T @ left / len(x)
+    spreads = [(left[m].T @ left[m] + borrowed) / (m.sum() + BORROWED) + floor**2 for m in members]
 
-    designs, low, high = schema.encode(mixes, schema.designed), [], []
     size = mixes["nmas"] if "nmas" in schema.known else np.zeros(len(x))
-    for member in _membership(schema, families, mixes).T:
-        alike = designs[size == size[member][0]]
-        low.append(alike.min(axis=0))
-        high.append(alike.max(axis=0))
-    covariances, unset = np.array([covariance] * len(families)), np.array(np.inf)
-    region = Region(
-        schema, families, slopes, covariances, np.array(low), np.array(high), unset, unset
-    )
+    alike = [schema.encode(mixes, schema.designed)[size == size[m][0]] for m in members]
+    low, high = (np.array([end(designs, axis=0) for designs in alike]) for end in (np.min, np.max))
+    region = Region(schema, families, slopes, np.array(spreads), low, high)
     distance = region.distance(mixes)
     return replace(region, usual=np.quantile(distance, 0.9), furthest=distance.max())
 

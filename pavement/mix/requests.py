@@ -11,16 +11,18 @@ from ..table import Table
 from ..table.cells import shown, text
 from ..table.columns import OTHER, quantity, words
 from ..table.notes import Notes
-from .lab import is_aged, read_levels
+from .lab import at_source, grade_classes, is_aged, read_levels
 from .region import Region
 from .schema import FAMILY, RECYCLED, VOIDS, Columns, Schema
 
-LABELS = (
-    "id ref reference label tag title description note notes remark remarks comment comments date "
-    "request req job project contract order case item row mix sample specimen design alternative "
-    "status customer client engineer road route location site section"
+# A header is a label if it has only these words, or ends in one of the next.
+BOOKKEEPING = (
+    "id no number name code ref reference label tag title status priority due year "
+    "request requested req by job project contract order po tons tonnes tonnage case item row mix "
+    "sample specimen design alternative customer client engineer technician county district road "
+    "route section column unnamed input"
 )
-FEW_LEVELS = 3  # it takes this many that are alike to suggest that the next will be
+REMARKS = "note notes remark remarks comment comments description date"
 # The least and most abr that 1% of each can bring: RAP is 2.5% to 7% binder, RAS 10% to 35%,
 # and a mix 4% to 8%.
 REPLACES = {"rap": (2.5 / 8, 7 / 4), "ras": (10 / 8, 35 / 4)}
@@ -42,7 +44,7 @@ def read(schema: Schema, table: Table, names: Sequence[str]) -> tuple[Columns, N
             columns[name] = table.numbers(name)
     if "binder" in names:
         schema.complete_gradation(columns)
-    return columns | {"aging": is_aged(table)}, notes
+    return {"aging": is_aged(table), "pg_class": grade_classes(table)} | columns, notes
 
 
 def _default(schema: Schema, name: str) -> str | float | None:
@@ -53,28 +55,34 @@ def _default(schema: Schema, name: str) -> str | float | None:
     return values.pop() if len(values) == 1 else None
 
 
+def is_remark(name: str) -> bool:
+    return name.rstrip("_0123456789").rpartition("_")[2] in REMARKS.split()
+
+
 def is_label(name: str) -> bool:
-    """Whether a header ends in one of `LABELS`, leaving aside words such as "name" and "no"."""
-    aside = "name", "code", "no", "number", "unnamed", "column"
-    parts = [word for word in words(name) if word not in aside and not word.isdecimal()]
-    return not parts or parts[-1] in LABELS.split()
+    """Whether a header says that its column is only bookkeeping, as "TSR request" does not."""
+    return is_remark(name) or all(w in BOOKKEEPING.split() or w.isdecimal() for w in words(name))
 
 
-def unheeded(schema: Schema, table: Table, heeded: Sequence[str], doubts: Notes) -> None:
-    """Doubt each row that fills any other column, but for labels and values known to be idle."""
-    others = [name for name in table.names if name not in heeded and not is_label(name)]
+def unheeded(
+    schema: Schema, table: Table, read: Columns, ours: Sequence[str], doubts: Notes
+) -> None:
+    """Doubt each row that fills another column, but for labels and values seen to add nothing."""
+    others = [n for n in table.names if n not in (*read, *ours) and not is_label(n)]
     # A typed name is refused only if it means nothing at all, since it is then likely a slip.
     strange = [name for name in others if quantity(name) is OTHER and name not in schema.labels]
     table.require(*(name for name in table.names if name not in strange))
     table.require_all_read()
     for name in others:
-        idle = schema.labels.get(name, [])
-        remedy = "remove it, or end its header in 'note' if it is only a label"
+        remedy = "train with it as a known or a test, or end its header in 'note' if it is a label"
+        if name in schema.labels:
+            remedy = "no training mix of this source had this value, so train on some that do"
         if name in schema.designed:
             remedy = "it is designed, so put its limits in the spec"
-        if len(idle) < FEW_LEVELS:
-            rows = ~np.isin(read_levels(table, name, idle), ["", "synthetic", *idle])
-            doubts.add(rows, f"the model does not check {shown(table.header(name))}: {remedy}")
+        values = table.categories(name)
+        idle = np.isin(at_source(schema, read, values), schema.labels.get(name, []))
+        rows = ~idle & ~np.isin(values, ["", "synthetic"])
+        doubts.add(rows, f"the model does not check {shown(table.header(name))}: {remedy}")
 
 
 def faults(region: Region, columns: Columns) -> Notes:
@@ -96,6 +104,8 @@ def faults(region: Region, columns: Columns) -> Notes:
         this = " with ".join(f"{name} {text(columns[name][row])}" for name in kind)
         found.add(row, f"the training data has no mix of {this}")
     found.add(columns["aging"], "the model knows only mixes that are not long-term aged")
+    if "pg_class" not in schema.known:
+        found.add(columns["pg_class"] != "S", "the model knows no grade with letters, but for S")
     for test in (test for test in schema.targets if test in columns):
         negative = (columns[test] < 0) & (schema.ranges[test][0] >= 0)
         found.add(negative, f"the target {test} cannot be negative")

@@ -28,7 +28,7 @@ class Schema:
     levels: dict[str, list[str]]  # of the knowns that are categories
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # of every other column
     sources: list[str] = field(default_factory=list)  # the knowns that say where a mix came from
-    labels: dict[str, list[str]] = field(default_factory=dict)  # levels of what explained nothing
+    labels: dict[str, list[str]] = field(default_factory=dict)  # values seen to add nothing
 
     @property
     def designed(self) -> list[str]:

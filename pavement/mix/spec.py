@@ -2,16 +2,39 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from nn import Array
+
 from ..table import Table
 from ..table.cells import shown
-from ..table.columns import meaning, quantity
+from ..table.columns import meaning, quantity, sieve_mm
 from .model import NOT_DESIGN_VALUES, MixModel
+from .requests import is_remark
+
+END = re.compile("(min|max)(imum)?(_share)?(_pct|_percent)?")
 
 Limits = dict[str, tuple[float, float]]
+
+
+def read_ends(table: Table, form: str, others: Sequence[str]) -> tuple[Array, Array]:
+    """Each row's min and max, infinite if blank. A column not among `others` is an error."""
+    ends = {found[1]: found[0] for found in map(END.fullmatch, table.names) if found}
+    for name in table.names:
+        if name not in (*ends.values(), *others) and not is_remark(name):
+            raise ValueError(
+                f"{table.source}: nothing reads {shown(table.header(name))}. {form}. Rename the "
+                "column, remove it, or end its header in 'note' if it is only a label."
+            )
+    low, high = (
+        table.numbers(ends[end]) if end in ends else np.full(len(table), np.nan)
+        for end in ("min", "max")
+    )
+    return np.nan_to_num(low, nan=-np.inf), np.nan_to_num(high, nan=np.inf)
 
 
 def read_spec(spec: Any, model: MixModel) -> Limits:
@@ -19,15 +42,19 @@ def read_spec(spec: Any, model: MixModel) -> Limits:
     if spec is None:
         return {}
     table, schema = Table(spec), model.schema
-    table.require("column", "min", "max")
-    lows = np.nan_to_num(table.numbers("min"), nan=-np.inf)
-    highs = np.nan_to_num(table.numbers("max"), nan=np.inf)
+    form = "A spec has the headers column, min and max, and each row binds every request"
+    lows, highs = read_ends(table, form, ["column"])
+    headers, top = table.labels("column"), next(iter(schema.sieves), "")
     limits: Limits = {}
-    for row, (header, low, high) in enumerate(
-        zip(table.labels("column"), lows.tolist(), highs.tolist(), strict=True)
-    ):
-        name, unit, fault = meaning(header)
-        place = f"{table.where(row, 'column')}: {shown(header)}"
+    # Finest first: a sieve above the model's passes as much as the data or spec lets its top one.
+    sizes = [sieve_mm(meaning(header).name) or 0 for header in headers]
+    for row in np.argsort(sizes, kind="stable"):
+        (name, unit, fault), low, high = meaning(headers[row]), lows[row], highs[row]
+        place = f"{table.where(row, 'column')}: {shown(headers[row])}"
+        if sizes[row] > (sieve_mm(top) or np.inf):
+            least = max(schema.ranges[top][0], limits.get(top, (0, 100))[0])
+            if low <= least and high >= 100:
+                continue
         if name not in schema.ranges:
             raise ValueError(
                 f"{place} is not a number that this model has, so its limit cannot be kept.\n"

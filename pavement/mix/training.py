@@ -22,7 +22,7 @@ from .lab import GROUP, Names, choose_columns, stacked
 from .model import MixModel
 from .region import fit_region
 from .schema import TARGETS
-from .sources import candidates, with_sources
+from .sources import with_sources
 from .trust import calibrated
 
 LEAST_MIXES, LEAST_GROUPS = 20, 3
@@ -88,7 +88,7 @@ def prepare(
     if len(table) > MAX_ROWS:
         raise ValueError(f"Training takes at most {MAX_ROWS:,} rows, not {len(table):,}.")
     tests = [*(at_least or ()), *(at_most or ())]
-    rows, table = len(table), stacked(table, tests or list(TARGETS))
+    rows, (table, _) = len(table), stacked(table, tests or list(TARGETS))
     schema = choose_columns(table, known, at_least, at_most)
     if recipe == "paper" and known is None:
         schema = replace(schema, known=[name for name in schema.known if name != "passes"])
@@ -96,24 +96,21 @@ def prepare(
     data = clean(table, schema, recipe, group, [*optional, *(() if tests else schema.targets)])
     _require_enough(table, data, group)
 
-    used = {*schema.inputs, *schema.targets, "mix_id", "aging", table.resolve(group or "mix_id")}
-    unused = [name for name in table.names if name not in used]
+    used = {*schema.inputs, *schema.targets, "mix_id", "aging", "pg_class"}
+    unused = [name for name in table.names if name not in (*used, group and table.resolve(group))]
     if recipe == "default":
-        numbers = [name for name in data.schema.known if name not in data.schema.levels]
-        schema = with_sources(data, candidates(table, [*unused, *numbers]), seed)
-        again = clean(table, schema, recipe, group) if schema.sources else data
-        data = replace(
-            again, schema=replace(again.schema, labels=schema.labels), remarks=data.remarks
+        schema = with_sources(data, table, unused, seed)
+        again = (
+            clean(table, schema, recipe, group) if schema.sources else replace(data, schema=schema)
         )
-    if unused := [
-        shown(table.header(n)) for n in unused if n not in (*data.schema.sources, "source")
-    ]:
+        data = replace(again, remarks=data.remarks)
+    if unused := [shown(table.header(n)) for n in unused if n not in (*schema.sources, "source")]:
         data.remarks.append(
             f"Columns not used: {', '.join(unused[:30])}{', ...' if unused[30:] else ''}. If one "
             "is a known, a test, a sieve or the ageing, say so with --column or an option."
         )
     if len(table) > rows:
-        data.remarks.append(f"Numbered columns are {len(table) // rows} replicates of each row.")
+        data.remarks.append(f"Numbered columns are replicates, which makes {len(table):,} rows.")
     if not data.schema.sieves:
         data.remarks.append("There is no percent-passing column, so only the binder is designed.")
     if "passes" not in data.schema.known and len(set(data.specimens.get("passes", ()))) > 1:

@@ -9,20 +9,21 @@ import numpy as np
 from nn import Array
 
 from ..fitting.folds import codes, folds
-from ..fitting.intervals import upper_quantile
 from ..fitting.record import Record
 from ..fitting.scores import group_mean, r_squared
-from .checker import Z_90, Checker
+from .checker import Checker
 from .cleaning import Cleaned
 from .lab import GROUP
 from .lines import line_by_fold
 from .region import Region
-from .schema import Columns
+from .schema import TARGETS, Columns
 
 LEAST_R2, LEAST_RESULTS = 0.2, 15  # for an output to count as predictable
 CLEAR_GAIN = 2  # standard errors
-MOST_LUCK = 0.5  # the share of an error's variance that may be put down to its few specimens
+MOST_LUCK = 0.5  # the share of an error's variance that may be put down to luck
+LONE_RESULT = 0.07  # the error assumed of one with no replicates: four specimens that vary by 14%
 ALIKE = 1.25  # sources are alike if their offsets raise the error by no more than this factor
+FEW_GROUPS = 50  # with fewer, the size of the errors is itself in doubt
 MANY_SOURCES = 10  # it takes this many to learn what nine in ten of them do
 
 
@@ -31,7 +32,7 @@ def calibrated(checker: Checker, region: Region, data: Cleaned, record: Record) 
     schema, mixes, seed = checker.schema, data.mixes, record.seed or 0
     groups, measured = mixes[GROUP], schema.encode(mixes, schema.targets)
     fold, y = folds(groups, seed=seed), checker.scaled(measured)
-    luck = checker.scaled(measured + data.standard_errors) - y
+    luck = _luck(checker, mixes, data.standard_errors)
 
     def judged(predicted: Array, baseline: Array, groups: Array) -> Array:
         """For each test: its scatter, whether it is predictable, and whether that carries over."""
@@ -81,14 +82,28 @@ def are_alike(errors: Array, groups: Array) -> bool:
     return bool(np.linalg.norm(errors) <= ALIKE * np.linalg.norm(errors - offsets[groups]))
 
 
-def scatter(errors: Array, standard_errors: Array, groups: Array) -> float:
-    """How a new batch's average scatters about the prediction.
+def _luck(checker: Checker, mixes: Columns, standard_errors: Array) -> Array:
+    """The variance in each mix's error, (mixes, tests), that a new batch's average will not have.
 
-    It starts from the deviation whose 90% interval holds 90% of the errors. Part of them is the
-    luck of the few specimens behind each mean, and no property of the batch. That comes off.
+    One part is the scatter of its few specimens. The other is the members' variance, twice: one
+    member errs by that much more than their mean, and `Checker.estimate` adds it for each mix.
+    """
+    tests = checker.schema.targets
+    measured = checker.schema.encode(mixes, tests)
+    assumed = measured * [LONE_RESULT if test in TARGETS else 0 for test in tests]
+    error = np.where(np.isnan(standard_errors), assumed, standard_errors)
+    specimens = (checker.scaled(measured + error) - checker.scaled(measured - error)) / 2
+    return specimens**2 + 2 * checker.members(mixes).var(axis=0)
+
+
+def scatter(errors: Array, luck: Array, groups: Array) -> float:
+    """How a new batch's average scatters about the prediction: √(mean error² - mean luck).
+
+    A few groups may happen to err less than most, so their mean is raised by its standard error.
     """
     if are_alike(errors, groups):  # then each mix is evidence, not only each group
         groups = np.arange(len(errors))
-    variance = (upper_quantile(abs(errors), groups, tail=0.1) / Z_90) ** 2 + 1e-12
-    luck = np.nansum(standard_errors**2) / max(np.isfinite(standard_errors).sum(), 1)
-    return float(np.sqrt(variance - min(luck, MOST_LUCK * variance)))
+    variance, error = group_mean(errors**2 + 1e-12, groups)
+    if groups.max() < FEW_GROUPS:
+        variance += min(error, variance)
+    return float(np.sqrt(variance - min(luck.mean(), MOST_LUCK * variance)))

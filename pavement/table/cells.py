@@ -77,6 +77,11 @@ def grade(cell: str) -> tuple[float, float] | None:
     return None
 
 
+def grade_class(cell: str) -> str:
+    """What a grade says besides its temperatures: E for "PG 64E-22", and S if nothing."""
+    return " ".join(re.findall(r"[A-Z+]+", cell.upper().replace("PG", " "))) or "S"
+
+
 def printable(cell: str) -> str:
     """With a question mark for each control character or stray byte."""
     return "".join(character if character.isprintable() else "?" for character in cell)

@@ -35,6 +35,7 @@ def _spellings() -> dict[str, Meaning]:
 
 
 SPELLINGS = _spellings()  # by squeezed header
+REPLICATE_NUMBER = re.compile(r"[(\[]\W*\d+\W*$|[)\]]\D*\d\d?\W*$")  # "CT (2)", "Rut (mm) #2"
 
 
 @lru_cache(1024)
@@ -46,7 +47,7 @@ def meaning(header: str) -> Meaning:
         return Meaning(f"passing_{mm:g}", "pct" if "pct" in words(header) else "")
     stem, *brackets = map(squeezed, re.split(r"[(\[]", header))
     found = SPELLINGS.get(stem)
-    if not found or found.name in PLACES or "".join(brackets).isdigit():  # "CT (2)" is a replicate
+    if not found or found.name in PLACES or REPLICATE_NUMBER.search(header):
         return Meaning(snake_case(header))
     # A bracket may repeat the name, as in "Air voids (AV)", list the levels, or give the unit.
     rest = "".join(each for each in brackets if SPELLINGS.get(each) != Meaning(found.name))

@@ -63,7 +63,7 @@ def match(
 
 
 def _read(position: int, headers: list[str], given: NDArray[Any]) -> list[Column]:
-    """What one column may be. A grade is two things."""
+    """What one column may be. A grade is three things."""
     header, column = headers[position], partial(Column, position)
     key, (name, unit, fault) = squeezed(header), meaning(header)
 
@@ -92,7 +92,7 @@ def _read(position: int, headers: list[str], given: NDArray[Any]) -> list[Column
 
     # Labels that differ from lab to lab, and that the cells under them explain.
     if key in GRADE_LABELS.split() and any(map(cells.grade, values())):
-        return [column("pg_high", "grade"), column("pg_low", "grade")]
+        return [column(part, "grade") for part in ("pg_high", "pg_low", "pg_class")]
     if key == "lta" and holds("layer"):
         name = "layer"
     elif key in LTA_LABELS and (holds("aging") or holds("polymer")):

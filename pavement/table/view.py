@@ -112,6 +112,8 @@ class Table(NamedColumns):
         for cell in set(typed):
             tidy = cells.tidy(cell)
             levels[cell] = tidy if self.plain else level(found.name, tidy) or tidy
+            if found.unit == "grade" and tidy:
+                levels[cell] = cells.grade_class(tidy)
             if found.unit == "yes is long" and (answer := level("polymer", tidy)):
                 levels[cell] = "long" if answer == "yes" else "short"
         return np.array([levels[cell] for cell in typed], dtype=object)

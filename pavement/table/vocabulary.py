@@ -61,6 +61,7 @@ QUANTITIES = {
     "gyrations": Quantity("Gyrations"),
     "pg_high": Quantity("PG high", "°C", CELSIUS, (20, 120)),
     "pg_low": Quantity("PG low", "°C", CELSIUS, (-70, 10)),
+    "pg_class": Quantity("PG class"),
     "polymer": Quantity("Polymer"),
     "abr": Quantity("Asphalt binder replacement", "%", PERCENT, (0, 100)),
     "rap": Quantity("RAP", "%", PERCENT, (0, 100)),
