@@ -106,7 +106,7 @@ print(shares(proposed).quantile([0.1, 0.5, 0.9]).round(2))
 # %% [markdown]
 # Only 68 pass, and nothing warns you which. It is not for want of a margin: the median design has
 # 9% more FI than it needs, and 15% less rut. The trouble is the scatter. A tenth of the designs
-# have an FI under 0.91 of the target.
+# have an FI under 0.92 of the target.
 #
 # Where does that come from? For each request we know one mix that passes, the original. Swap its
 # parts into the design, one at a time. And try the obvious remedy, which is to ask for more.
@@ -127,7 +127,7 @@ for name, designs in variants.items():
 # %% [markdown]
 # The gradation is to blame: with the original's, 99 pass, and with its binder content only 74. And
 # asking for more is a weak remedy: a target that is 30% higher moves the median FI only from 1.09
-# to 1.12 of the first target, and 79 pass. Nothing in the paper's method tests a design.
+# to 1.11 of the first target, and 81 pass. Nothing in the paper's method tests a design.
 #
 # ## Propose, then check
 #
@@ -159,8 +159,8 @@ for name, designs in ("The ADNN's designs", judged), ("The search's designs", se
 draw.margins({"ADNN alone": shares(proposed), "Searched and checked": shares(searched)})
 
 # %% [markdown]
-# The checker vouches for only 22 of the ADNN's designs, and 22 of those truly pass. It is cautious:
-# `unlikely` means "under 0.9", and 46 such designs pass too. The search finds a mix that `meets`
+# The checker vouches for only 20 of the ADNN's designs, and 20 of those truly pass. It is cautious:
+# `unlikely` means "under 0.9", and 47 such designs pass too. The search finds a mix that `meets`
 # for 99 requests, and 99 of those truly pass. A request outside the table's ranges is `refused`.
 #
 # ## One job
