@@ -73,7 +73,7 @@ class Dense(Operation):
     units: int
 
     def forward(self, x: Array, W: Array, b: Array) -> Array:
-        y = product(W, x)  # W @ x
+        y = W @ x
         y += b
         return y
 
