@@ -94,7 +94,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_ci_runs_the_readmes_test_command():
-    (command,) = re.findall(r"^python3 .*pytest$", read("README.md"), re.MULTILINE)
+    (command,) = re.findall(r"^python3 .*pytest.*", read("README.md"), re.MULTILINE)
     assert command in read(".ci/run")
 
 
