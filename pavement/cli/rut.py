@@ -70,11 +70,8 @@ def forecast(arguments: Arguments) -> None:
     model, table = opened(arguments.model), common.read_input(arguments)
     options = {name: getattr(arguments, name) for name in ("limit_mm", "growth", "unchecked", "id")}
     found = Forecast(model, table, arguments.years, **options)
-    today, order, names = (
-        found.columns["predicted_rut_mm"][:, 0],
-        found.ranking(),
-        road_names(found),
-    )
+    today = found.columns["predicted_rut_mm"][:, 0]
+    order, names = found.ranking, road_names(found)
     if np.isnan(today).all():
         common.require_answer(today > 0, found.by_year(), arguments.output)
     if arguments.plot:

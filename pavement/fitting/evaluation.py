@@ -127,10 +127,8 @@ def on_table(model: TableModel, data: Rows, source: str) -> tuple[Rows, Trial]:
 def was_trained_on(model: TableModel, table: Table, data: Rows) -> bool:
     """By any of three signs, so that altering one does not switch the audit's checks off."""
     record = model.record
-    same_file = bool(table.sha256) and (table.sha256, table.source) == (
-        record.data_sha256,
-        record.data_name,
-    )
+    same_name = table.source == record.data_name
+    same_file = same_name and bool(record.data_sha256) and table.sha256 == record.data_sha256
     same_inputs = np.allclose(data.x.mean(axis=0), model.mean, rtol=1e-9, atol=0)
     return data.fingerprint() == record.data_fingerprint or same_file or same_inputs
 

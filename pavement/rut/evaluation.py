@@ -33,13 +33,14 @@ def evaluate(model: Any, surveys: Any) -> Evaluation:
         recent.dropped = [*data.dropped, older]
     inside, shipped = on_table(model, recent, table.source)
     forecasts = own_forecasts(model, table, on_table(model, data, table.source)[0], options)
-    rebuilt, trials = None, [shipped, *rut_baselines(shipped.part, inside, folds(inside.group))]
-    trials += forecasts
     training = data if was_trained_on(model, table, data) else None
     # Release 0.1.0 guessed the sites of a table that named none, which cannot be repeated.
     is_told = bool(model.record.group or model.record.options)
     if training and is_told and ", ".join(options.split_by) == model.record.group:
         rebuilt, trials, _ = build(table, options, net=model.net)
+    else:
+        baselines = rut_baselines(shipped.part, inside, folds(inside.group))
+        rebuilt, trials = None, [shipped, *baselines, *forecasts]
     shipped_trials, tables = [shipped, *forecasts], regression_tables(data)
     return Evaluation(trials, inside, shipped_trials, training, rebuilt, "_mm", tables)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,8 @@ class Forecast:
         self.measured = measured[rows]
         table.require_all_read()
         self.faults_today = model.faults(self.today, model.unchecked(self.today)).texts
-        by_year = [self.year(year) for year in range(years + 1)]
+        start = self.outlook(self.today)
+        by_year = [self.year(start, year) for year in range(years + 1)]
         self.columns = {name: np.stack([y[name] for y in by_year], 1) for name in by_year[0]}
         self.reached = {
             "years_to_limit": self.years_to_limit(self.columns["predicted_rut_mm"]),
@@ -102,22 +104,28 @@ class Forecast:
             )
 
     @np.errstate(all="ignore")
-    def depths(self, today: Array, later: Array, year: int) -> tuple[Array, Array]:
+    def outlook(self, today: Array) -> Outlook:
+        """Of the roads that have a measured depth."""
+        known = ~np.isnan(self.measured)
+        return Outlook.of(self.model.net, today[known], self.measured[known])
+
+    @np.errstate(all="ignore")
+    def depths(self, start: Outlook, later: Array, year: int) -> tuple[Array, Array]:
         """The formula's depth and bounds: from the measured depth, or else from the inputs."""
         model, known = self.model, ~np.isnan(self.measured)
         depth = model.unchecked(later)
         limits = model.bounds(depth)
-        ahead = Outlook.of(model.net, today[known], later[known], self.measured[known], year)
+        ahead = start.after(year, model.net, later[known])
         depth[known], limits[known] = ahead.shifted, np.nan
         if model.growth:
             depth[known] = ahead.depth(model.growth.rates)
             limits[known] = bounds(model.growth.margins, depth[known], ahead.measured, ahead.years)
         return depth, limits
 
-    def year(self, year: int) -> dict[str, Array]:
+    def year(self, start: Outlook, year: int) -> dict[str, Array]:
         model = self.model
         later = advance(model.inputs, self.today, self.annual, year, self.growth)
-        depth, limits = self.depths(self.today, later, year)
+        depth, limits = self.depths(start, later, year)
         faults, remarks = model.faults(later, depth), Notes(len(depth))
         faults.texts[np.isnan(self.annual) & (year > 0)] = "esal_annual is blank"
         # A road that starts outside the range has no sound starting point for any year.
@@ -149,12 +157,13 @@ class Forecast:
             over.any(axis=1), years[over.argmax(axis=1)], np.append(">" + years, "")[last]
         )
 
+    @cached_property
     def ranking(self) -> Array:
         """The roads, most urgent first. One with a blank input is placed as an average road."""
         model = self.model
         today = np.where(np.isnan(self.today), model.mean, self.today).clip(model.low)
         later = advance(model.inputs, today, np.nan_to_num(self.annual), self.years, self.growth)
-        depth, limits = self.depths(today, later, self.years)
+        depth, limits = self.depths(self.outlook(today), later, self.years)
         shown = self.columns["chance_over_limit"][:, -1]
         chance = np.where(np.isnan(shown), chance_over(self.limit, depth, limits), shown)
         return np.lexsort((-depth, -chance) if model.growth else (-depth,))
@@ -175,7 +184,7 @@ class Forecast:
         return {"today_mm": today, **self.reached, **last}
 
     def summary(self) -> Any:
-        order = self.ranking()
+        order = self.ranking
         added = {name: values[order] for name, values in self.headline().items()}
         return self.table.extended(added, self.rows[order])
 

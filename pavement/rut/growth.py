@@ -45,16 +45,23 @@ class Outlook(NamedTuple):
     """Roads with a measured depth, each looking some years ahead."""
 
     measured: Array
+    now: Array  # f(0)
+    z: Array  # (inputs + 2, roads)
     rise: Array  # f(h) - f(0)
     years: Array
-    z: Array  # (inputs + 2, roads)
 
     @classmethod
-    def of(cls, net: nn.Model, today: Array, later: Array, measured: Array, years: Any) -> Outlook:
-        now, then = net.predict(today)[:, 0], net.predict(later)[:, 0]
+    def of(cls, net: nn.Model, today: Array, measured: Array) -> Outlook:
+        """The roads today, with h = 0."""
+        now = net.predict(today)[:, 0]
         excess = np.clip(EXCESS_GAIN * np.log((measured + 1) / (np.maximum(now, 0) + 1)), -1, 1)
         z = np.vstack((np.ones(len(now)), net.scale_inputs(today).T, EXCESS_LIMIT * excess))
-        return cls(measured, then - now, np.broadcast_to(years, now.shape), z)
+        return cls(measured, now, z, rise=np.zeros_like(now), years=np.zeros_like(now))
+
+    def after(self, years: Any, net: nn.Model, later: Array) -> Outlook:
+        """The same roads, once their inputs have become `later`."""
+        rise = net.predict(later)[:, 0] - self.now
+        return self._replace(rise=rise, years=np.broadcast_to(years, rise.shape))
 
     @property
     def shifted(self) -> Array:

@@ -26,7 +26,7 @@ NOT_VALIDATED = (
 
 
 def outlook(net: nn.Model, pairs: Pairs) -> Outlook:
-    return Outlook.of(net, pairs.today, pairs.later, pairs.measured, pairs.years)
+    return Outlook.of(net, pairs.today, pairs.measured).after(pairs.years, net, pairs.later)
 
 
 @dataclass
