@@ -59,9 +59,7 @@ class Model:
 
         def run(rows: Array) -> Array:
             y = tape.forward(transform(self.input_scalers, rows).mT).mT
-            for scaler in reversed(self.output_scalers):
-                y = scaler.inverse(y)
-            return y
+            return inverse(self.output_scalers, y)
 
         return in_chunks(run, by_name(x, self.input_names, "x"), self.network.units)
 
@@ -72,6 +70,12 @@ class Model:
 def transform(scalers: Sequence[Scaler], values: Array) -> Array:
     for scaler in scalers:
         values = scaler.transform(values)
+    return values
+
+
+def inverse(scalers: Sequence[Scaler], values: Array) -> Array:
+    for scaler in reversed(scalers):
+        values = scaler.inverse(values)
     return values
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import json
 import os
 import re
@@ -127,12 +128,10 @@ def write_document(path: FilePath, name: str, content: dict[str, Any]) -> None:
 
 def read_document(path: FilePath, formats: list[str], verify: bool = True) -> dict[str, Any]:
     """What `write_document` wrote. `verify=False` lets an edited file through."""
-    data = bytearray()
     with open(path, "rb") as file:
-        while block := file.read(2**20):  # a pipe has no size to ask for
-            data += block
-            if len(data) > MAX_BYTES:
-                raise ValueError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a model")
+        data = read_up_to(file, MAX_BYTES)
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a model")
     with explaining(path):
         document = json.loads(data)
         if document["format"] not in formats:
@@ -145,6 +144,14 @@ def read_document(path: FilePath, formats: list[str], verify: bool = True) -> di
         if checksum(document["model"]) != document["sha256"] and verify:
             raise ValueError("it was edited or damaged after it was saved (the checksum differs)")
         return dict(document)
+
+
+def read_up_to(file: BinaryIO, limit: int) -> bytes:
+    """All of a file or pipe, or a little over `limit` bytes. read(limit) would reserve them all."""
+    data = io.BytesIO()
+    while data.tell() <= limit and (block := file.read(2**20)):
+        data.write(block)
+    return data.getvalue()
 
 
 def checksum(content: dict[str, Any]) -> str:

@@ -70,7 +70,7 @@ def table_notes(model: TableModel, format: str) -> list[str]:
 
 
 def forecast_notes(model: Any) -> list[str]:
-    years = model.growth.validated_years
+    years = model.validated_years
     return [
         origin(model, "A forecast of rut depth"),
         "Give the road as it is today, with its measured rut_mm. The results are the depth after "

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -27,14 +26,13 @@ from .fitting.folds import FOLDS, codes, cross_validate, folds, joined
 from .fitting.intervals import Offsets, Ratios
 from .fitting.model import TableModel
 from .fitting.record import Record
-from .fitting.rows import Rows, complete_rows, require_enough, require_inputs, resolved
+from .fitting.rows import Names, Rows, complete_rows, require_enough, require_inputs, resolved
 from .fitting.scores import rmse
 from .table import Table
 from .table.options import quoted
 
 MAX_INPUTS = 100
 MANY_DECADES = 1000  # between its 5% and 95% quantiles: errors of one size would swamp the small
-Names = Sequence[str] | None
 
 
 def fit(table: Any, target: str, **options: Any) -> TableModel:

@@ -108,11 +108,8 @@ def forecast_remarks(found: Forecast) -> list[str]:
         )
     if held := [name for name in model.inputs if name not in QUANTITIES]:
         remarks.append(f"These stay as they are today: {', '.join(held)}.")
-    if model.growth and model.growth.validated_years:
-        return [
-            *remarks,
-            f"Forecasts are validated up to {model.growth.validated_years} years ahead.",
-        ]
+    if model.validated_years:
+        return [*remarks, f"Forecasts are validated up to {model.validated_years} years ahead."]
     return [*remarks, "This model's forecasts have not been validated."]
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import os
 import sys
 from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from nn.storage import read_up_to
 
 from ..table.frames import FILE_ROW, digest
 from ..table.options import require_headers
@@ -54,13 +55,11 @@ def read_table(
 
 
 def _read_bytes(path: str | os.PathLike[str]) -> bytes:
-    data = io.BytesIO()
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else open(path, "rb") as file:
-            while block := file.read(2**20):  # a pipe has no size to ask for
-                data.write(block)
-                if data.tell() > MAX_BYTES:
-                    raise ValueError(f"{path} is larger than {MAX_BYTES:,} bytes. Split it.")
+            data = read_up_to(file, MAX_BYTES)
     except OSError as error:
         raise ValueError(f"Cannot read {path}: {error.strerror}.") from None
-    return data.getvalue()
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"{path} is larger than {MAX_BYTES:,} bytes. Split it.")
+    return data

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nn import Array
+from nn.model import inverse
 
 from ..table import Table
 from ..table.notes import Notes
@@ -33,9 +34,7 @@ def sensitivity(model: TableModel, points: int = 11) -> Any:
         raise ValueError(f"points must be from 2 to 10,000, not {points}")
     # Even steps as the network sees them, so that every decade of traffic gets its share.
     low, high = model.net.scale_inputs([model.low, model.high])
-    steps = np.linspace(low, high, points)
-    for scaler in reversed(model.net.input_scalers):
-        steps = scaler.inverse(steps)
+    steps = inverse(model.net.input_scalers, np.linspace(low, high, points))
     steps[0], steps[-1] = model.low, model.high
     varied = np.repeat(np.eye(len(model.inputs), dtype=bool), points, axis=0)
     x = np.where(varied, steps.T.reshape(-1, 1), model.mean)

@@ -18,6 +18,8 @@ LEAST_ROWS = 10
 LEAST_GROUPS = 3  # one to score on, and two to choose settings with
 ROWS_NAMED = 8
 
+Names = Sequence[str] | None
+
 
 @dataclass
 class Rows:
@@ -99,9 +101,16 @@ def require_enough(data: Rows, source: str, groups: int = LEAST_GROUPS) -> None:
         )
 
 
-def resolved(table: Table, names: Sequence[str] | None) -> list[str]:
+def as_list(names: Names) -> list[str]:
+    """The columns that an option lists. A lone name is a list of one."""
+    if names is None:
+        return []
+    return [names] if isinstance(names, str) else list(names)
+
+
+def resolved(table: Table, names: Names) -> list[str]:
     """The table's own names for the columns that an option lists."""
-    listed = [names] if isinstance(names, str) else list(names or ())
+    listed = as_list(names)
     found = [table.resolve(name) for name in listed]
     if len(set(found)) < len(found):
         raise ValueError(f"a column is named twice in {', '.join(listed)}")

@@ -42,5 +42,9 @@ def wrong_kind(classes: list[Any], kind: object) -> ValueError:
     return ValueError(f"this needs a {wanted} model, and was given a {kind} model")
 
 
+def content_of(model: Any) -> dict[str, Any]:
+    return {"kind": model.kind, **model.to_dict()}
+
+
 def write(model: Any, path: storage.FilePath) -> None:
-    storage.write_document(path, FORMAT, {"kind": model.kind, **model.to_dict()})
+    storage.write_document(path, FORMAT, content_of(model))

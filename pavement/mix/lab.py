@@ -10,6 +10,7 @@ import numpy as np
 
 from nn import Array
 
+from ..fitting.rows import Names
 from ..table import Table
 from ..table.cells import shown, text, tidy
 from ..table.columns import CATEGORIES, OTHER, canonical, quantity, sieve_mm
@@ -26,8 +27,6 @@ MAX_COLUMNS = 60
 BINDER_SLACK, SIEVE_SLACK = 0.4, 5.0  # the points by which batches of one recipe may differ
 LEAST_SIEVES, LEAST_BLENDS = 3, 20  # to tell blends apart by, and to score on
 REPLICATE = re.compile(r"(.+?)_?(?:no|rep|specimen)?_?(\d\d?)(|_\D+)")  # a test, a number, a unit
-
-Names = Sequence[str] | None
 
 
 def stacked(table: Table, tests: Sequence[str]) -> tuple[Table, Array]:

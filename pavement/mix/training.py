@@ -11,6 +11,7 @@ import nn
 
 from ..fitting.folds import folds
 from ..fitting.record import Record
+from ..fitting.rows import LEAST_GROUPS, Names, as_list
 from ..fitting.scores import Scores
 from ..table import Table
 from ..table.cells import shown
@@ -18,14 +19,14 @@ from .adnn import examples, fit_adnn, split, with_every_test
 from .checker import fit_checker
 from .cleaning import Cleaned, clean
 from .evaluation import compare, score_lines
-from .lab import GROUP, Names, choose_columns, stacked
+from .lab import GROUP, choose_columns, stacked
 from .model import MixModel
 from .region import fit_region
 from .schema import TARGETS
 from .sources import with_sources
 from .trust import calibrated
 
-LEAST_MIXES, LEAST_GROUPS = 20, 3
+LEAST_MIXES = 20
 MAX_ROWS = 1_000_000
 MAX_SIZES = 30  # different values of NMAS
 
@@ -43,11 +44,8 @@ def train(
 ) -> MixModel:
     """Fit a model to a lab's table. Its cleaning counts and scores are in `model.record`."""
     table = Table(table)
-    known, at_least, at_most = (
-        [n] if isinstance(n, str) else n if n is None else list(n)
-        for n in (known, at_least, at_most)
-    )
-    data = prepare(table, recipe, known, at_least, at_most, group, seed)
+    known = None if known is None else as_list(known)  # None is the usual ones, and [] is none
+    data = prepare(table, recipe, known, as_list(at_least), as_list(at_most), group, seed)
     schema, mixes = data.schema, data.mixes
     means = {name: float(np.nanmean(mixes[name])) for name in schema.ranges}
     rows = with_every_test(schema, data.specimens if recipe == "paper" else mixes, means)

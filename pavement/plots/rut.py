@@ -34,7 +34,7 @@ def forecast_figure(
     if not len(drawn):
         raise ValueError("no road has a forecast, so there is nothing to draw")
     figure, axes = panels(len(drawn), size=(6.4, 3.8) if len(drawn) == 1 else (3.7, 2.9))
-    validated = model.growth.validated_years if model.growth else 0
+    validated = model.validated_years
     for ax, road in zip(axes, drawn, strict=True):
         rows = forecast.iloc[road * span : (road + 1) * span]
         with_interval(ax, model, rows["year"], rows)

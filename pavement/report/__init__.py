@@ -15,6 +15,8 @@ from nn import storage
 from .. import modelfile
 from ..files import read_table
 from ..fitting.record import is_synthetic
+from ..fitting.rows import as_list
+from ..fitting.storage import content_of
 from ..table import Table
 from .checks import BAD, NOT_CHECKED, Check, judged
 from .findings import Findings, examine
@@ -45,9 +47,8 @@ def audit(
     model, sha256, checks = opened(model, name)
     if table is not None:
         table = Table(read_table(table) if isinstance(table, str | os.PathLike) else table)
-    claims = ([names] if isinstance(names, str) else names or [] for names in (rising, falling))
     try:
-        found = examine(model, table, *claims)
+        found = examine(model, table, as_list(rising), as_list(falling))
     except (TypeError, KeyError, ZeroDivisionError) as error:
         raise ValueError(f"{name or 'the model'} has a malformed record: {error!r}") from None
     checks += found.checks
@@ -64,7 +65,7 @@ def opened(model: Any, name: str) -> tuple[Any, str, list[Check]]:
     if name in ("", "paper"):
         model = modelfile.opened(model)
         plain = isinstance(model, nn.Model)
-        content = storage.to_dict(model) if plain else {"kind": model.kind, **model.to_dict()}
+        content = storage.to_dict(model) if plain else content_of(model)
         return model, storage.checksum(content), []
     document = modelfile.document(name, verify=False)  # an edited file is examined like any other
     sha256 = storage.checksum(document["model"])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import nn
+from nn.model import inverse
 
 from ..fitting.model import TableModel
 from ..fitting.record import Record
@@ -22,9 +23,7 @@ def as_table_models(net: nn.Model, table: Table | None) -> list[TableModel]:
     elif isinstance(first, nn.MinMax):  # as in MATLAB, these are the training extremes
         x, source = np.array([first.low, first.high]).reshape(2, -1) * np.ones(width), "its scaler"
     else:  # enough to check the arithmetic on: what scales to about ±1
-        x, source = np.outer([-1, 1], np.ones(width)), ""
-        for scaler in reversed(net.input_scalers):
-            x = scaler.inverse(x)
+        x, source = inverse(net.input_scalers, np.outer([-1, 1], np.ones(width))), ""
     box, record = (
         (x.min(axis=0), x.max(axis=0), x.mean(axis=0)),
         Record("imported", data_name=source),

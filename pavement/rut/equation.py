@@ -11,9 +11,8 @@ from nn.terms import Step
 
 from .forecasting import MAX_YEARS
 from .growth import EXCESS_GAIN, EXCESS_LIMIT, Growth
-from .model import RutModel, cannot_advance
+from .model import RutModel
 
-OUTPUTS = ["predicted_rut_mm", "rut_low_mm", "rut_high_mm"]
 DEEPEST_MM = 500
 
 
@@ -53,7 +52,7 @@ def forecast_equation(model: RutModel) -> Equation:
     )
     low = folder.assign(combine([(1, depth), (-1, below)]), "relu")
     return Equation(
-        names, OUTPUTS, folder.finished([depth, low, combine([(1, depth), (1, above)])])
+        names, model.result_names, folder.finished([depth, low, combine([(1, depth), (1, above)])])
     )
 
 
@@ -84,8 +83,7 @@ def weighted(weights: Array, values: list[Step]) -> Step:
 
 
 def required_growth(model: RutModel) -> Growth:
-    if model.growing:
-        raise ValueError(f"this model cannot forecast: {cannot_advance(model.growing[0])}")
+    model.require_nothing_frozen()
     if not model.growth:
         raise ValueError("this model has no forecast to export: it learnt from no repeat surveys")
     return model.growth

@@ -17,7 +17,7 @@ from ..table.notes import Notes
 from ..table.options import option
 from .chance import chance_over
 from .growth import Outlook, advance, bounds
-from .model import TIMED, cannot_advance
+from .model import TIMED
 from .prediction import opened
 from .roads import id_columns, latest_surveys, optional, recorded_id
 
@@ -79,8 +79,7 @@ class Forecast:
         }
 
     def require_sound_request(self) -> None:
-        if self.model.growing:
-            raise ValueError(f"this model cannot forecast: {cannot_advance(self.model.growing[0])}")
+        self.model.require_nothing_frozen()
         if not set(TIMED) & set(self.model.inputs):
             raise ValueError(
                 "this model cannot forecast: it reads neither age_yr nor esal_total. The built-in "
@@ -136,7 +135,7 @@ class Forecast:
         remarks.add(
             given & np.isnan(self.measured), "no measured depth: forecast from the inputs alone"
         )
-        validated = model.growth.validated_years if model.growth else 0
+        validated = model.validated_years
         if not validated:
             remarks.add(given, "not validated on repeat surveys")
         elif year > validated:

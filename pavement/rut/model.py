@@ -47,6 +47,15 @@ class RutModel(TableModel):
         """The inputs with which the rut must never fall: the vocabulary's, and any named."""
         return [name for name in self.inputs if name in self.rising or is_wear(name)]
 
+    @property
+    def validated_years(self) -> int:
+        """How far ahead its forecasts are validated; 0 if they are not."""
+        return self.growth.validated_years if self.growth else 0
+
+    def require_nothing_frozen(self) -> None:
+        if self.growing:
+            raise ValueError(f"this model cannot forecast: {cannot_advance(self.growing[0])}")
+
     @staticmethod
     def range_of(data: Rows) -> tuple[Array, Array, Array]:
         low, high, mean = TableModel.range_of(data)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from ..fitting.evaluation import NETWORK, Trial, baselines, unseen_bounds, verdi
 from ..fitting.folds import cross_validate, folds
 from ..fitting.intervals import Ratios
 from ..fitting.record import Record
-from ..fitting.rows import LEAST_GROUPS, Rows, require_enough, require_inputs, resolved
+from ..fitting.rows import LEAST_GROUPS, Names, Rows, require_enough, require_inputs, resolved
 from ..table import Table
 from .model import LTPP_INPUTS, PAPER_INPUTS, WEAR, RutModel
 from .paper import PARTS, fit_paper, paper_parts
@@ -26,7 +25,6 @@ from .validation import learn_forecast
 MAX_INPUTS = 20
 FEW_SITES = 20
 UNSEEN = "unseen sites"
-Names = Sequence[str] | None
 
 
 def train(surveys: Any, *, progress: nn.Progress | None = None, **options: Any) -> RutModel:
