@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pavement.cli import common
+from pavement.cli import common, paths
 from pavement.files import read_table
 from pavement.table import Table
 
@@ -107,4 +107,4 @@ def test_a_slice_keeps_what_it_was_told(tmp_path):
 )
 def test_outputs_replace_nothing_in_use(given, message):
     with pytest.raises(ValueError, match=message):
-        common.check_outputs(common.Arguments(**given))
+        paths.check_outputs(common.Arguments(**given))

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from .. import __version__
 from . import demo, fit, mix, rut, verify
-from .common import Parser, check_outputs
+from .common import Parser
+from .paths import check_outputs
 
 
 def run(argv: Sequence[str] | None) -> int:

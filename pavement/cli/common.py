@@ -1,7 +1,6 @@
 """What the commands share: arguments, reading INPUT, and printing or writing the result.
 
-Name a command's paths as in `READ` and `WRITTEN`, where `check_outputs` finds them. `run` returns
-the exit status, or None.
+A command's `run` returns the exit status, or None. Name its paths as `paths.py` expects.
 """
 
 from __future__ import annotations
@@ -17,8 +16,6 @@ from ..table import Table, options
 from .terminal import format_table
 
 Arguments = argparse.Namespace
-READ = ("model", "table", "spec", "stockpiles")  # and the list `input`
-WRITTEN = ("output", "summary", "plot")
 
 
 class Parser(argparse.ArgumentParser):
@@ -137,14 +134,14 @@ def _read(path: str, arguments: Arguments, plain: bool) -> Table:
     return Table(read_table(path, arguments.sheet, options.pairs(arguments.column)), plain=plain)
 
 
-def show(result: Any, output: str | None, on_terminal: Any = None) -> None:
-    """Write `result` to `output` if there is one, else print it, or `on_terminal` in its place."""
+def show(result: Any, output: str | None) -> None:
+    """Write `result` to `output` if there is one, else print it."""
     if output:
         write_table(result, output)
         if output != "-":
             say(f"Wrote {output}")
     else:
-        print(format_table(result if on_terminal is None else on_terminal, printed_rows()))
+        print(format_table(result, printed_rows()))
 
 
 def printed_rows() -> int:
@@ -172,32 +169,3 @@ def save_plot(figure: Any, path: str) -> None:
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
-
-
-def check_outputs(arguments: Arguments) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input."""
-    given = vars(arguments)
-    taken = [*given.get("input", ()), *map(given.get, READ)]
-    outputs = list(filter(None, map(given.get, WRITTEN)))
-    if given.get("writes_model") and given["output"] == "-":
-        raise ValueError("a model needs a file name: the scores go to standard output")
-    if outputs.count("-") > 1:
-        raise ValueError("only one output can go to standard output")
-    for path in (path for path in outputs if path != "-"):
-        if any(same_file(path, other) for other in taken if other):
-            raise ValueError(f"{path} is already in use by this command: choose another output")
-        if os.path.isdir(path):
-            raise ValueError(f"{path} is a folder: give a file name")
-        if not os.path.isdir(os.path.dirname(path) or "."):
-            raise ValueError(f"cannot write {path}: its folder does not exist")
-        taken.append(path)
-    if given.get("plot") and not given["plot"].lower().endswith((".png", ".svg", ".pdf", ".jpg")):
-        raise ValueError(f"--plot needs a .png, .svg, .pdf or .jpg file, not {given['plot']}")
-
-
-def same_file(path: str, other: str) -> bool:
-    try:
-        # Standard input may be redirected from the very file that is to be written.
-        return os.path.samestat(os.stat(path), os.stat(0 if other == "-" else other))
-    except OSError:
-        return os.path.realpath(path) == os.path.realpath(other)
