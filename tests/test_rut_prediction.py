@@ -126,6 +126,15 @@ def test_the_chance_by_hand():
     assert np.isnan(chance_over(9, depth, np.full((1, 2), np.nan)))
 
 
+@pytest.mark.parametrize("unchecked", [False, True])
+def test_no_interval_is_given_outside_the_training_range(unchecked):
+    roads = pd.DataFrame({"thickness_in": [6, 30], "temperature_c": 18, "age_yr": 8})
+    result = rut.predict(LTPP, roads.assign(esal_total=2e6), unchecked=unchecked)
+    assert result["predicted_rut_mm"].notna().tolist() == [True, unchecked]
+    for bound in "rut_low_mm", "rut_high_mm":
+        assert result[bound].notna().tolist() == [True, False]
+
+
 def test_forecasts_start_at_the_measured_depth_never_fall_and_widen():
     random = np.random.default_rng(0)
     roads = pd.DataFrame(in_box(LTPP, 300))
